@@ -1,0 +1,1 @@
+"""A module per family of work, each with ``races(data, scratch)``."""

@@ -1,0 +1,1 @@
+"""The vocabulary that every layer shares: examples, tallies, metrics, results and errors."""

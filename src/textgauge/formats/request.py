@@ -1,0 +1,46 @@
+"""What the user asked to have read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from textgauge.core.tasks import ScoredTask
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """How to read. Each field is an option of the command line and of `textgauge.score`."""
+
+    prediction_column: str | int | None = None
+    reference_column: str | int | None = None
+    id_column: str | int | None = None
+    text_column: str | int | None = None
+    format: str | None = None
+    """The prediction file's format, where it is not to be detected."""
+    reference_format: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    ignore_case: bool = False
+    keep_reasoning: bool = False
+    threshold: float | None = None
+    """Turns scores into labels: at or above it, an example has the label."""
+    positive_label: str | None = None
+    """The label that a single column of scores speaks for."""
+    labels: Sequence[str] | None = None
+    """The labels of a probability matrix's columns, in order."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    task: ScoredTask
+    prediction: Any
+    """A path, ``-`` for standard input, values in memory, or a column of `data` by name."""
+    references: Sequence[Any] = ()
+    """Each like `prediction`. With none, the reference stands beside the prediction."""
+    data: Any = None
+    meta: Any = None
+    fields: Sequence[str] | None = None
+    """The fields that will be used, so that a wide file's others need not be read; None for all."""
+    labels_needed: bool = True
+    """False when every metric asked for works from scores, so that no threshold is needed."""
+    reading: Reading = Reading()

@@ -1,0 +1,1 @@
+"""Normalisers, tokenizers and compiled kernels. Importing this package does not import Numba."""
