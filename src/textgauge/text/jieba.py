@@ -28,7 +28,9 @@ _ASCII_WORD = re.compile(r"[a-zA-Z0-9]+(?:\.[0-9]+)?%?")
 _HAN_WORD = re.compile(r"[\u4e00-\u9fd5]+")
 _ENTRY = re.compile(r"(.+?)(?:[\s,]+([0-9]+))?(?:[\s,]+[a-z]+)?,*")
 
+# Ties between cuts are broken by rounding, so the sum of all frequencies must be jieba's own.
 _BUILT_IN_TOTAL = 60_101_967
+_COUNTED_TWICE = 3
 # No block holds a private-use character, so as a word it changes nothing but the total.
 _BALLAST = "\ue000"
 _OVERWHELMING = 2**62
@@ -64,7 +66,8 @@ class _Segmenter:
 
         self._port = Jieba()
         self._total = _BUILT_IN_TOTAL
-        self._ballast = 0
+        self._ballast = _COUNTED_TWICE
+        self._port.add_word(_BALLAST, self._ballast, None)
         self._banned: set[str] = set()
         for word, frequency in entries:
             self._add(word, self._suggest(word) if frequency is None else frequency)
@@ -92,8 +95,11 @@ class _Segmenter:
         self._ballast += self._frequency(word)
         self._port.add_word(_BALLAST, self._ballast, None)
         self._total += frequency
-        if frequency or self._port.has_word(word):
+        if frequency:
             self._port.add_word(word, frequency, None)
+        elif self._port.has_word(word):
+            # A deleted character is still a possible word, as rare as an unknown one.
+            self._port.add_word(word, int(len(word) == 1), None)
         if not frequency and _HAN_WORD.fullmatch(word):
             self._banned.add(word)
 
