@@ -28,6 +28,14 @@ class Reading:
     """The label that a single column of scores speaks for."""
     labels: Sequence[str] | None = None
     """The labels of a probability matrix's columns, in order."""
+    label_separator: str | None = None
+    """What stands between several labels in one cell."""
+
+    def format_of(self, role: str) -> str | None:
+        return {"prediction": self.format, "reference": self.reference_format}.get(role)
+
+    def column_of(self, role: str) -> str | int | None:
+        return self.reference_column if role == "reference" else self.prediction_column
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,193 @@
+"""Joins the inputs into examples: by id when both have one, otherwise by row."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from textgauge.core.errors import InputError, listing
+from textgauge.core.examples import Examples
+from textgauge.core.notes import Note
+from textgauge.core.tasks import Task
+from textgauge.formats.names import fold
+from textgauge.formats.request import Reading, Request
+from textgauge.formats.side import Side, side_of
+from textgauge.formats.table import first_true
+from textgauge.formats.tables import read_table
+
+SEVERAL_REFERENCES = ("generation", "qa")
+
+
+def align(
+    task: Task, prediction: Side, references: Sequence[Side] = (), meta: Side | None = None
+) -> Examples:
+    """One row per example of the first reference, or with none of the prediction.
+
+    A column that several sides have comes from the first of: references, prediction, meta.
+    The notes count the predictions that the reference lacks, but not the missing ones.
+    """
+    if len(references) > 1 and task not in SEVERAL_REFERENCES:
+        raise InputError(f"{task} takes one reference, not {len(references)}", "Give -r once.")
+    base, *others = (*references, prediction, *([] if meta is None else [meta]))
+    check_filled(base)
+    check_ids(base)
+    columns = base.frame.to_dict()
+    fields = base.fields.to_dict()
+    inputs, notes = [base.input], list(base.notes)
+    for other in others:
+        if "id" not in base and "id" in columns:
+            base = replace(base, frame=base.frame.with_columns(columns["id"]))
+        joined = join(base, other)
+        inputs.append(joined.input)
+        notes += joined.notes
+        own = joined.frame.to_dict()
+        own.pop("line", None)
+        if other.input.role == "reference":
+            columns["reference"] = _both(columns["reference"], own["reference"])
+        columns = columns | own | columns
+        fields = fields | joined.fields.to_dict() | fields
+    inputs.sort(key=lambda source: source.role != "prediction")
+    return Examples(task, pl.DataFrame(columns), pl.DataFrame(fields), tuple(inputs), tuple(notes))
+
+
+def read_meta(request: Request) -> Side | None:
+    if request.meta is None:
+        return None
+    reading = Reading(encoding=request.reading.encoding, id_column=request.reading.id_column)
+    table = read_table(request.meta, "meta", reading, fields=request.fields)
+    if reading.id_column is not None and table.named(reading.id_column) is None:
+        reading = replace(reading, id_column=None)
+    return side_of(table, "meta", reading, {}, {})
+
+
+def join(base: Side, other: Side) -> Side:
+    """`other`, with a row for each row of `base`: nulls where it has none."""
+    by_id = "id" in base and "id" in other
+    if by_id:
+        other = _join_by_id(base, other)
+    elif len(base) != len(other):
+        raise unequal_rows(base, other, len(base), len(other))
+    else:
+        check_ids(other)
+    if "text" in base and "text" in other:
+        _check_texts(base, other, by_id)
+    return replace(other, input=replace(other.input, join="id" if by_id else "row"))
+
+
+def unequal_rows(base: Side, other: Side, base_rows: int, other_rows: int) -> InputError:
+    return InputError(
+        f"{other.input.name} has {other_rows:,} rows, but {base.input.name} has {base_rows:,}",
+        "Without an id in both they are joined by row. Give both an id, or a row for each example.",
+    )
+
+
+def check_filled(side: Side) -> None:
+    if not len(side):
+        raise side.error("it holds no examples", "Check that it was written in full.")
+
+
+def check_ids(side: Side) -> None:
+    if "id" not in side or side["id"].n_unique() == len(side):
+        return
+    ids = side["id"]
+    row = first_true(~ids.is_first_distinct()) or 0
+    first = first_true(ids == ids[row]) or 0
+    where = f"on line {side['line'][first]}" if "line" in side else f"at example {first + 1}"
+    raise side.error(
+        f"the id {ids[row]!r} already stands {where}",
+        "Keep one of the rows, or name a column of unique ids with --id-column.",
+        row=row,
+    )
+
+
+def missing_note(examples: Examples, missing: pl.Series) -> tuple[Note, ...]:
+    """The note for the examples that have no prediction, if there are any."""
+    if (row := first_true(missing)) is None:
+        return ()
+    note = Note(
+        "{count:prediction is missing and counts|predictions are missing and count} as wrong "
+        "(first: {first})",
+        "{count:,} 条预测缺失，按错误计（首条：{first}）",
+        count=int(missing.sum()),
+        first=examples.name_of(row),
+    )
+    return (note,)
+
+
+def _join_by_id(base: Side, other: Side) -> Side:
+    ids, others = base["id"], other["id"]
+    if ids.equals(others):
+        return other
+    check_ids(other)
+    found = others.to_frame("id").with_row_index("row")
+    rows = ids.to_frame("id").join(found, "id", "left", maintain_order="left")["row"]
+    shared = len(rows) - rows.null_count()
+    if not shared:
+        raise other.error(
+            f"it has no id in common with {base.input.name}: its ids are "
+            f"{listing(map(repr, others[:4]), 3)}, against {listing(map(repr, ids[:4]), 3)}",
+            "Ids are compared as text. Check the files, or choose the column with --id-column.",
+        )
+    notes = other.notes
+    if shared < len(other) and other.input.role != "meta":
+        extra = others.filter(~others.is_in(ids.implode()))
+        notes += (extra_note(other, len(extra), extra[0]),)
+    if shared < len(ids) and other.input.role == "meta":
+        lacking = Note(
+            "{count:example is|examples are} not in the file of fields (first: id {first!r})",
+            "{count:,} 条样本不在字段文件中（首条：id {first!r}）",
+            count=len(ids) - shared,
+            first=ids.filter(rows.is_null())[0],
+        )
+        notes += (lacking,)
+    return replace(other.take(rows), notes=notes)
+
+
+def extra_note(side: Side, count: int, first: str) -> Note:
+    if side.input.role == "reference":
+        return Note(
+            "{count:further reference has an id|further references have ids} that the first "
+            "lacks, and went unused (first: id {first!r})",
+            "{count:,} 条附加参考的 id 不在第一份参考中，未使用（首条：id {first!r}）",
+            count=count,
+            first=first,
+        )
+    return Note(
+        "{count:prediction is not in the reference and is|predictions are not in the reference "
+        "and are} ignored (first: id {first!r})",
+        "{count:,} 条预测不在参考中，已忽略（首条：id {first!r}）",
+        count=count,
+        first=first,
+    )
+
+
+def _check_texts(base: Side, other: Side, by_id: bool) -> None:
+    """Columns of different names, say a text and its prompt, may differ, but not be shuffled."""
+    if not (base["text"] != other["text"]).any():
+        return
+    ours, theirs = (
+        side["text"].str.normalize("NFKC").str.replace_all(r"\s+", "").replace("", None)
+        for side in (base, other)
+    )
+    differs = ours != theirs
+    if len({fold(side.input.columns.get("text", "text")) for side in (base, other)}) > 1:
+        differs &= theirs.is_in(ours.implode())
+    if (row := first_true(differs)) is None:
+        return
+    which = f"id {base['id'][row]!r}" if by_id else "this row"
+    raise other.error(
+        f"the text of {which} is {_excerpt(other['text'][row])}, but in {base.input.name} it is "
+        f"{_excerpt(base['text'][row])}",
+        "The files are numbered or ordered differently. To join on the text, name it with "
+        "--id-column.",
+        row=row,
+    )
+
+
+def _excerpt(text: str) -> str:
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def _both(first: pl.Series, second: pl.Series) -> pl.Series:
+    lists = (pl.lit(texts).fill_null([]) for texts in (first, second))
+    return pl.select(pl.concat_list(lists)).to_series()

@@ -1,0 +1,160 @@
+"""CSV and TSV, as programs and spreadsheets save them."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import polars as pl
+
+from textgauge.formats.source import LONGEST_LINE, Piece, Source
+from textgauge.formats.table import Table, line_numbers
+from textgauge.formats.tables.header import Expected, Header, find_header, without_empty_rows
+
+SEPARATORS = ",\t;|"
+_SAMPLE_ROWS = 100
+# A field that opens with a quote and is not one whole quoted field.
+_STRAY_QUOTE = re.compile(r'(?:^|\t)"(?!(?:[^"]|"")*+"(?:\t|\r?$))', re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    header: Header
+    skipped_lines: int
+    """The lines above the first row of data."""
+    regularity: float
+    """The share of the first rows that are as wide as the header."""
+    quoted: bool = True
+
+
+def find_dialect(source: Source, expected: Expected, separators: str = SEPARATORS) -> Dialect:
+    """The separator that shows the most expected names, or else that gives even rows."""
+    head = source.head
+    if declared := re.match(r'"?sep=([ -~\t])"?\r?\n', head):
+        separators, head = declared[1], "\n" + head[declared.end() :]
+    present = [separator for separator in separators if separator in head]
+    # A separator that is absent stands for a single column: "4,5" under "score" is one cell.
+    absent = [separator for separator in separators if separator not in head][:1]
+    return max((_try_dialect(head, one, expected) for one in present + absent), key=_merit)
+
+
+def read_delimited(source: Source, dialect: Dialect, size: int | None) -> Iterator[Table]:
+    name = "tsv" if dialect.separator == "\t" else "csv"
+    for piece in _whole_rows(source, dialect, size):
+        frame, lines = without_empty_rows(*_read_rows(piece, dialect, source))
+        yield Table(source.name, name, frame, lines, dialect.header.present, notes=source.notes)
+
+
+def _merit(dialect: Dialect) -> tuple[int, float]:
+    return dialect.header.known, dialect.regularity * (1 if len(dialect.header.cells) > 1 else 0.9)
+
+
+def _try_dialect(head: str, separator: str, expected: Expected) -> Dialect:
+    quoted = separator != "\t" or _has_quoting(head)
+    reader = _reader(head, separator, quoted, strict=False)
+    rows, ends = [], [0]
+    try:
+        for row in islice(reader, _SAMPLE_ROWS):
+            rows.append(row)
+            ends.append(reader.line_num)
+    except csv.Error:
+        pass
+    header = find_header(rows, expected)
+    widths = Counter(len(row) for row in rows[header.row :] if row)
+    regularity = widths[len(header.cells)] / (widths.total() or 1)
+    return Dialect(separator, header, ends[header.row + header.present], regularity, quoted)
+
+
+def _has_quoting(text: str) -> bool:
+    """Spreadsheets quote a TSV's fields. Scripts write them bare, quotation marks and all."""
+    tabs = {line.count("\t") for line in text.split("\n") if line.strip()}
+    if len(tabs) > 1:
+        return True
+    return not any(map(_STRAY_QUOTE.search, text.split("\n") if tabs != {0} else [text]))
+
+
+def _reader(text: str, separator: str, quoted: bool, *, strict: bool) -> "csv.Reader":
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
+    return csv.reader(
+        io.StringIO(text, newline=""),
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=separator != "\t",
+        strict=strict,
+    )
+
+
+def _whole_rows(source: Source, dialect: Dialect, size: int | None) -> Iterator[Piece]:
+    """The pieces below the header, joined where one ends inside a quoted cell."""
+    held = None
+    for index, piece in enumerate(source.pieces(size)):
+        if index == 0:
+            skipped = dialect.skipped_lines
+            above = re.match(rb"(?:[^\r\n]*+(?:\r\n|\r|\n|$)){%d}" % skipped, piece.data)
+            piece = Piece(piece.data[above.end() if above else 0 :], 1 + skipped)
+        if held is not None:
+            piece = Piece(held.data + piece.data, held.first_line)
+        is_open = size and dialect.quoted and piece.data.count(b'"') % 2
+        held = piece if is_open and len(piece.data) < 2 * LONGEST_LINE else None
+        if held is None:
+            yield piece
+    if held is not None:
+        yield held
+
+
+def _read_rows(piece: Piece, dialect: Dialect, source: Source) -> tuple[pl.DataFrame, pl.Series]:
+    data, columns = piece.data, dialect.header.columns
+    count = data.count(b"\n") + (not data.endswith(b"\n") and bool(data))
+    try:
+        frame = pl.read_csv(
+            # Polars takes the width from its first line.
+            dialect.separator.join(["x"] * len(columns)).encode() + b"\n" + data,
+            schema=dict.fromkeys(columns, pl.String),
+            has_header=False,
+            separator=dialect.separator,
+            quote_char='"' if dialect.quoted else None,
+        )[1:]
+    except pl.exceptions.PolarsError:
+        return _read_untidy_rows(piece, dialect, source)
+    if b"\n" not in data and b"\r" in data:
+        return _read_untidy_rows(piece, dialect, source)
+    lines = line_numbers(piece.first_line, frame.height)
+    if frame.height < count:
+        if dialect.separator == "\t" and not _has_quoting(data.decode()):
+            return _read_rows(piece, replace(dialect, quoted=False), source)
+        breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
+        lines += frame.select(breaks.cum_sum().shift(fill_value=0)).to_series()
+    return frame, lines
+
+
+def _read_untidy_rows(
+    piece: Piece, dialect: Dialect, source: Source
+) -> tuple[pl.DataFrame, pl.Series]:
+    """Rows that Polars refuses: it is either stricter than a spreadsheet, or names no line."""
+    text, columns = piece.data.decode(), dialect.header.columns
+    quoted = dialect.quoted and (dialect.separator != "\t" or _has_quoting(text))
+    reader = _reader(text, dialect.separator, quoted, strict=True)
+    rows: list[Sequence[str | None]] = []
+    lines = [piece.first_line]
+    try:
+        for row in reader:
+            if any(map(str.strip, row[len(columns) :])):
+                raise source.error(
+                    f"the row has {len(row)} cells, but the table has {len(columns)}",
+                    f"Put quotes around a cell that holds {dialect.separator!r}.",
+                    line=lines[-1],
+                )
+            rows.append([cell or None for cell in (row + [""] * len(columns))[: len(columns)]])
+            lines.append(piece.first_line + reader.line_num)
+    except csv.Error:
+        raise source.error(
+            "a quoted cell does not end at its closing quote",
+            'Put quotes around the whole cell, and write a quote inside it as "".',
+            line=lines[-1],
+        ) from None
+    frame = pl.DataFrame(rows, schema=dict.fromkeys(columns, pl.String), orient="row")
+    return frame, pl.Series(lines[:-1], dtype=pl.UInt32)

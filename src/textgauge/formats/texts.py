@@ -1,0 +1,154 @@
+"""Generated texts, answers and their references."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from textgauge.core.examples import Examples
+from textgauge.core.notes import Note
+from textgauge.formats import names
+from textgauge.formats.align import missing_note
+from textgauge.formats.cells import as_text, listed, lists_in, text_of
+from textgauge.formats.layouts.calls import content_of
+from textgauge.formats.reasoning import without_reasoning
+from textgauge.formats.request import Reading
+from textgauge.formats.side import Side, no_column, other_columns, side_of, value_column
+from textgauge.formats.table import Table, first_true
+from textgauge.text.normalize import nfc
+
+_NUMBERED = re.compile(r"(reference|ref|参考|参考答案|参考摘要|参考译文)([0-9]+|[a-e])")
+_TEXT_KEYS = ("generated_text", "summary_text", "translation_text", "answer", "text", "content")
+
+
+def read_side(table: Table, roles: Sequence[str], reading: Reading) -> Side:
+    parts: dict[str, pl.Series] = {}
+    origins: dict[str, str] = {}
+    used: list[str] = []
+    notes: tuple[Note, ...] = ()
+    for role in roles:
+        columns = _columns(table, role, reading, alone=len(roles) == 1, skip=used)
+        used += columns
+        origins[role] = ", ".join(columns)
+        if role == "reference":
+            parts[role] = _references(table, columns)
+        else:
+            parts[role] = _predictions(table, columns[0])
+            if not reading.keep_reasoning:
+                parts[role], notes = without_reasoning(parts[role])
+    return side_of(table, roles[-1], reading, parts, origins, used=used, notes=notes)
+
+
+def finish(examples: Examples) -> Examples:
+    """Refuses a generation example with no reference, and counts the predictions with no text."""
+    is_qa = examples.task == "qa"
+    if "reference" in examples:
+        lacking = examples.reference.list.len() == 0
+        if not is_qa and (row := first_true(lacking)) is not None:
+            remedy = "Fill it in, or remove the example from the files."
+            raise examples.error_at(row, "the reference is blank", remedy)
+    if "prediction" not in examples:
+        return examples
+    prediction = examples.prediction
+    notes = missing_note(examples, prediction.is_null()) if prediction.null_count() else ()
+    empty = _are_blank(prediction)
+    if is_qa and "reference" in examples:
+        empty &= ~lacking
+    if (row := first_true(empty)) is not None:
+        note = Note(
+            "{count:prediction is empty and counts|predictions are empty and count} as wrong "
+            "(first: {first})",
+            "{count:,} 条预测为空，按错误计（首条：{first}）",
+            count=int(empty.sum()),
+            first=examples.name_of(row),
+        )
+        notes += (note,)
+    return replace(examples, notes=(*examples.notes, *notes))
+
+
+def _columns(
+    table: Table, role: str, reading: Reading, *, alone: bool, skip: Sequence[str]
+) -> list[str]:
+    if role == "reference" and reading.reference_column is None:
+        numbered = [c for c in table.columns if _NUMBERED.fullmatch(names.fold(c))]
+        if numbered:
+            first = table.find(names.REFERENCE[:1], option="--reference-column", skip=numbered)
+            return [first, *numbered] if first else numbered
+    if role == "reference" and not alone and reading.prediction_column is not None:
+        skip = [*skip, table.named(reading.prediction_column) or ""]
+    if column := value_column(table, role, reading, names.EITHER_TEXT, alone=alone, skip=skip):
+        return [column]
+    others = other_columns(table, reading)
+    if alone and len(others) == 1 and _could_hold(others[0], role, table):
+        return others
+    raise no_column(table, role)
+
+
+def _could_hold(column: str, role: str, table: Table) -> bool:
+    """Under an unknown name, a lone column's first cell may as well be the first text."""
+    name = names.fold(column)
+    return (len(table.columns) > 1 or name in names.USUAL) and not any(
+        name in group for group in names.TEXT[1:]
+    )
+
+
+def _predictions(table: Table, column: str) -> pl.Series:
+    if not table.is_nested(column):
+        return nfc(as_text(table[column]))
+    answers = []
+    for row, cell in enumerate(table.values(column)):
+        texts = _texts_in(cell, table, row)
+        if len(texts) > 1 and not isinstance(cell[0] if isinstance(cell, list) else cell, dict):
+            problem = f"the prediction is a list of {len(texts)} values"
+            raise table.error(problem, "Give one text for each example, not its tokens.", row=row)
+        answers.append(texts[0] if texts else None)
+    return nfc(pl.Series(answers, dtype=pl.String))
+
+
+def _references(table: Table, columns: Sequence[str]) -> pl.Series:
+    lists = [_lists_of_texts(table, column) for column in columns]
+    return lists[0] if len(lists) == 1 else pl.select(pl.concat_list(lists)).to_series()
+
+
+def _lists_of_texts(table: Table, column: str) -> pl.Series:
+    cells = table[column]
+    if not table.is_nested(column):
+        texts = as_text(cells)
+        written = lists_in(texts) if table.format in {"csv", "tsv", "xlsx"} else None
+        if written is None:
+            texts = nfc(texts)
+            if not (texts.null_count() or _are_blank(texts).any()):
+                return listed(texts)
+        cells = listed(texts) if written is None else written
+    elif cells.dtype != pl.List(pl.String):
+        values = enumerate(table.values(column))
+        cells = pl.Series([_texts_in(cell, table, row) for row, cell in values], dtype=_TEXTS)
+    cells = cells.fill_null([]) if cells.null_count() else cells
+    flat = cells.explode(empty_as_null=False)
+    if flat.null_count() or _are_blank(flat).any() or not nfc(flat).equals(flat):
+        text = pl.element()
+        return cells.list.eval(text.filter(text.str.contains(r"\S")).str.normalize("NFC"))
+    return cells
+
+
+_TEXTS = pl.List(pl.String)
+
+
+def _texts_in(cell: Any, table: Table, row: int) -> list[str]:
+    """The texts of a cell, which may be wrapped as Hugging Face's pipelines and data sets do."""
+    if isinstance(cell, list | tuple):
+        if cell and isinstance(cell[-1], dict) and "role" in cell[-1]:
+            return _texts_in(content_of(cell[-1].get("content")), table, row)
+        return [text for entry in cell for text in _texts_in(entry, table, row)]
+    if not isinstance(cell, dict):
+        return [] if (text := text_of(cell)) is None else [text]
+    if (key := next((key for key in _TEXT_KEYS if key in cell), None)) is None:
+        problem = "the cell is an object with no text in it"
+        raise table.error(problem, f"Give a text, or one of: {', '.join(_TEXT_KEYS)}.", row=row)
+    return _texts_in(cell[key], table, row)
+
+
+def _are_blank(texts: pl.Series) -> pl.Series:
+    return texts.str.strip_chars_start() == ""
