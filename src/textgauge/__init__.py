@@ -1,1 +1,60 @@
-"""textgauge."""
+"""Is your text model good, and is the new one better?
+
+>>> import textgauge as tg
+>>> run = tg.score("classification", prediction=["a", "b"], reference=["a", "a"])
+>>> run["accuracy"].value
+0.5
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from textgauge.api.agree import agree as agree
+    from textgauge.api.compare import compare as compare
+    from textgauge.api.run import Run as Run
+    from textgauge.api.score import metric as metric
+    from textgauge.api.score import score as score
+    from textgauge.api.study import Study as Study
+    from textgauge.core.errors import InputError as InputError
+    from textgauge.core.errors import TextgaugeError as TextgaugeError
+    from textgauge.core.examples import Examples as Examples
+    from textgauge.core.metric import CountingMetric as CountingMetric
+    from textgauge.core.scale import Scale as Scale
+    from textgauge.core.tally import Entries as Entries
+    from textgauge.core.tally import Tally as Tally
+    from textgauge.core.tally import Totals as Totals
+    from textgauge.metrics.custom import mean_of as mean_of
+
+# Each name is imported on first use, so that importing the package costs nothing.
+_HOMES = {
+    "agree": "api.agree",
+    "compare": "api.compare",
+    "Run": "api.run",
+    "metric": "api.score",
+    "score": "api.score",
+    "Study": "api.study",
+    "InputError": "core.errors",
+    "TextgaugeError": "core.errors",
+    "Examples": "core.examples",
+    "CountingMetric": "core.metric",
+    "Scale": "core.scale",
+    "Entries": "core.tally",
+    "Tally": "core.tally",
+    "Totals": "core.tally",
+    "mean_of": "metrics.custom",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = found = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return found
+
+
+def __dir__() -> list[str]:
+    return sorted(_HOMES)

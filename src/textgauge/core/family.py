@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from textgauge.core.diagnosis import Diagnosis, Passage
 from textgauge.core.examples import Examples
 from textgauge.core.metric import Metric, Statistic
+from textgauge.core.options import Option, options_of
 from textgauge.core.tally import Totals
 
 
@@ -19,6 +20,17 @@ class Definition:
     misleads: str
     fixed: Mapping[str, object] = field(default_factory=dict)
     """Fields that the name decides, such as the 2 of ``rouge2``."""
+
+    @property
+    def options(self) -> Mapping[str, Option]:
+        return {k: option for k, option in options_of(self.kind).items() if k not in self.fixed}
+
+    def to_dict(self) -> dict[str, object]:
+        options = {
+            name: {"default": option.default, "choices": option.choices, "help": option.help}
+            for name, option in self.options.items()
+        }
+        return {"measures": self.measures, "misleads": self.misleads, "options": options}
 
 
 @dataclass(frozen=True)

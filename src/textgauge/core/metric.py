@@ -10,6 +10,7 @@ from dataclasses import dataclass, fields
 from typing import ClassVar, NamedTuple, Self
 
 from textgauge.core.arrays import Floats
+from textgauge.core.errors import InputError
 from textgauge.core.examples import Examples
 from textgauge.core.notes import Note
 from textgauge.core.options import options_of
@@ -53,10 +54,12 @@ class Metric(ABC):
     name: str = ""
 
     higher_is_better: ClassVar[bool] = True
-    smooth: ClassVar[bool] = True
+    differentiable: ClassVar[bool] = True
     """False for a median or a best threshold, which the jackknife cannot follow."""
     exchangeable: ClassVar[bool] = True
     """False where two systems' outputs cannot be mixed, as with differently calibrated scores."""
+    from_scores: ClassVar[bool] = False
+    """True if it reads a classifier's scores alone, so that no threshold is needed."""
     revision: ClassVar[int] = 1
     """Raised whenever a release changes the metric's values. It ends the signature."""
 
@@ -87,8 +90,17 @@ class Metric(ABC):
         """Given the whole test set's totals: refuse a senseless request, or warn of a weak one."""
         return ()
 
-    def check_comparable(self, other: Self) -> None:  # noqa: B027
+    def check_comparable(self, other: Self) -> None:
         """Refuse a comparison with `other`, this metric as another run settled it."""
+        ours, theirs = self.signature({}), other.signature({})
+        if ours != theirs:
+            raise InputError(
+                f"the runs measure different things: {ours} and {theirs}",
+                "Score both with the same options.",
+            )
+
+    def check_paired(self, baseline: Tally, candidate: Tally) -> None:  # noqa: B027
+        """Refuse a paired comparison, given both systems' counts for the same examples."""
 
     def why_undefined(self, totals: Totals) -> Note:
         return Note("there is nothing to score", "没有可评分的内容")

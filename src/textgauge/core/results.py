@@ -93,6 +93,7 @@ class Slice:
 class Result(Slice):
     task: str
     unit: str | None = None
+    confidence: float = 0.95
     labels: Mapping[str, LabelScores] = field(default_factory=dict)
     confusion: tuple[Confusion, ...] = ()
     slices: Mapping[str, Mapping[str, Slice]] = field(default_factory=dict)
@@ -104,6 +105,7 @@ class Result(Slice):
             "task": self.task,
             **super().to_dict(),
             "unit": self.unit,
+            "confidence": self.confidence,
             "labels": {label: scores.to_dict() for label, scores in self.labels.items()},
             "confusion": [cell._asdict() for cell in self.confusion],
             "slices": {

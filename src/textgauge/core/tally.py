@@ -5,10 +5,10 @@ array with one entry per row, or sparse `Entries` with one column per key (a lab
 Tallies merge by key, so shards that saw different labels still add up.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
-from typing import Self
+from functools import cached_property
+from math import prod
 
 import numpy as np
 import polars as pl
@@ -75,12 +75,17 @@ class Totals:
     A count is summed when it is first read, so those that no metric reads cost nothing.
     """
 
-    def __init__(self, source: "Tally", sums: Callable[[str], Floats]) -> None:
+    def __init__(
+        self, source: "Tally", sums: Callable[[str], Floats], read: dict[str, Floats] | None = None
+    ) -> None:
         self._source = source
-        self._sums = cache(sums)
+        self._sums = sums
+        self.read = {} if read is None else read
 
     def __getitem__(self, name: str) -> Floats:
-        return self._sums(name)
+        if name not in self.read:
+            self.read[name] = self._sums(name)
+        return self.read[name]
 
     def __contains__(self, name: str) -> bool:
         return name in self._source.counts
@@ -107,16 +112,17 @@ class Tally:
     counts: Mapping[str, Count]
     keys: pl.DataFrame = field(default_factory=pl.DataFrame)
     whole: "Tally | None" = None
+    _summed: dict[str, Floats] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def width(self) -> int:
         """How many numbers one row holds when written out in full."""
         return sum(
-            self.keys.height if isinstance(count, Entries) else int(np.prod(count.shape[1:]))
+            self.keys.height if isinstance(count, Entries) else prod(count.shape[1:])
             for count in self.counts.values()
         )
 
-    @cached_property
+    @property
     def total(self) -> Totals:
         """All rows summed, as one weighting."""
 
@@ -126,7 +132,7 @@ class Tally:
                 return count.dense(1, self.keys.height)
             return np.asarray(count.sum(axis=0, keepdims=True, dtype=np.float64))
 
-        return Totals(self, sums)
+        return Totals(self, sums, self._summed)
 
     def rows(self) -> Totals:
         """Each row on its own, written out in full."""
@@ -146,6 +152,11 @@ class Tally:
             for name, count in self.counts.items()
         }
         return Tally(len(rows), counts, self.keys, self.whole or self)
+
+    def only(self, names: Iterable[str]) -> "Tally":
+        """Some of the counts."""
+        counts = {name: self.counts[name] for name in names}
+        return Tally(self.size, counts, self.keys, self.whole or self)
 
     def regroup(self, group: Ints, size: int) -> "Tally":
         """The rows added up into `size` groups: row i goes to ``group[i]``."""
@@ -173,10 +184,6 @@ class Tally:
         """This tally as a slice of `whole`, which was counted apart."""
         part, whole = share_keys([self, whole])
         return replace(part, whole=whole)
-
-    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
-        # The cached total holds closures, which do not pickle.
-        return type(self), (self.size, self.counts, self.keys, self.whole)
 
 
 def share_keys(tallies: Sequence[Tally]) -> list[Tally]:
@@ -226,6 +233,8 @@ def _stack_count(parts: Sequence[Count], starts: Ints) -> Count:
 
 
 def _sum_by_group(count: Numbers, group: Ints, size: int) -> Floats:
-    columns = count.reshape(len(count), -1).T
+    if count.ndim == 1:
+        return np.bincount(group, count, minlength=size).astype(np.float64, copy=False)
+    columns = count.reshape(len(count), prod(count.shape[1:])).T
     sums = np.stack([np.bincount(group, column, minlength=size) for column in columns], axis=1)
     return sums.astype(np.float64, copy=False).reshape(size, *count.shape[1:])

@@ -12,7 +12,6 @@ from pathlib import Path
 from textgauge.core.errors import InputError, suggest
 from textgauge.core.family import Definition, Family
 from textgauge.core.metric import Metric
-from textgauge.core.options import options_of
 from textgauge.core.spelling import Spelling
 from textgauge.core.tasks import Task
 
@@ -41,11 +40,10 @@ def create(task: Task, spelling: str | Spelling, folder: Path | None = None) -> 
     definition = {name.lower(): known[name] for name in known}.get(spelling.name.lower())
     if definition is None:
         raise InputError(f"{task} has no metric {spelling.name!r}", suggest(spelling.name, known))
-    options = options_of(definition.kind)
-    settable = [name for name in options if name not in definition.fixed]
+    options = definition.options
     for name in spelling.options:
-        if name not in settable:
+        if name not in options:
             what = "cut-off" if name == "k" else f"option {name!r}"
-            raise InputError(f"{definition.name} has no {what}", suggest(name, settable))
+            raise InputError(f"{definition.name} has no {what}", suggest(name, options))
     chosen = {name: options[name].convert(v, folder) for name, v in spelling.options.items()}
     return definition.kind(name=definition.name, **definition.fixed, **chosen)

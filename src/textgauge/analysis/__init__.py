@@ -1,0 +1,1 @@
+"""From examples to results: score, slice, compare and diagnose."""

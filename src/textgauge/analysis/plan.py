@@ -1,0 +1,91 @@
+"""What to measure, settled once so that every slice, shard and system is measured alike."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from textgauge.analysis.strata import Stratifier, stratifier
+from textgauge.core.errors import InputError
+from textgauge.core.examples import Examples
+from textgauge.core.family import Breakdown
+from textgauge.core.metric import Metric, Statistic
+from textgauge.core.spelling import Spelling
+from textgauge.core.tasks import Task
+from textgauge.metrics import catalog, custom
+
+MetricLike = str | Spelling | Metric | Callable[..., Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    task: Task
+    metrics: Mapping[str, Metric]
+    """By their spelling as the user gave it."""
+    breakdown: Breakdown | None = None
+    stratifiers: tuple[Stratifier, ...] = ()
+    unit: str | None = None
+    signatures: Mapping[str, str]
+
+    @cached_property
+    def passes(self) -> Mapping[Statistic, Statistic]:
+        """For each statistic that a metric or the breakdown needs, the one that is counted."""
+        tabled = self.breakdown.columns.values() if self.breakdown else ()
+        return _fuse(metric.statistic for metric in (*self.metrics.values(), *tabled))
+
+    def sliced(self, examples: Examples, by: Iterable[str], folder: Path | None = None) -> "Plan":
+        fields = dict.fromkeys(by)
+        return replace(self, stratifiers=tuple(stratifier(f, examples, folder) for f in fields))
+
+
+def name_metrics(
+    task: Task, metrics: Iterable[MetricLike], folder: Path | None = None
+) -> dict[str, Metric]:
+    """Each metric under the name that results will give it. This reads no data."""
+    named: dict[str, Metric] = {}
+    for given in metrics:
+        if isinstance(given, str) and ":" in Spelling.parse(given).name:
+            metric = custom.load(given, folder)
+        elif isinstance(given, str | Spelling):
+            metric = catalog.create(task, given, folder)
+        else:
+            metric = custom.as_metric(given)
+        name = str(given if isinstance(given, str | Spelling) else metric)
+        if named.setdefault(name, metric) != metric:
+            raise InputError(f"two different metrics are called {name!r}", "Rename one.")
+    return named
+
+
+def make_plan(
+    examples: Examples,
+    metrics: Mapping[str, Metric] | None = None,
+    *,
+    by: Sequence[str] = (),
+    unit: str | None = None,
+    folder: Path | None = None,
+) -> Plan:
+    """Settle the metrics, or else the task's usual ones, and the slices on these examples."""
+    family = catalog.family(examples.task)
+    chosen = metrics or name_metrics(examples.task, family.defaults(examples))
+    settled = {name: metric.settle(examples) for name, metric in chosen.items()}
+    return Plan(
+        task=examples.task,
+        metrics=settled,
+        breakdown=family.breakdown(examples, list(settled.values())) if family.breakdown else None,
+        unit=unit,
+        signatures={name: metric.signature(examples.settings) for name, metric in settled.items()},
+    ).sliced(examples, by, folder)
+
+
+def _fuse(statistics: Iterable[Statistic]) -> dict[Statistic, Statistic]:
+    passes: dict[Statistic, Statistic] = {}
+    for statistic in statistics:
+        if statistic in passes:
+            continue
+        passes[statistic] = statistic
+        for earlier in dict.fromkeys(passes.values()):
+            if earlier != statistic and (fused := earlier.fuse(statistic)) is not None:
+                passes = {k: fused if v in {earlier, statistic} else v for k, v in passes.items()}
+                break
+    return passes

@@ -1,0 +1,1 @@
+"""The public functions. Each joins a reader, an analysis and the result's views."""

@@ -1,0 +1,69 @@
+"""Turning keyword arguments into the lower layers' own terms."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+from textgauge.core.errors import InputError, suggest
+from textgauge.formats.request import Reading
+from textgauge.formats.source import is_path
+from textgauge.inference.settings import Inference
+
+T = TypeVar("T")
+
+_READING = [field.name for field in fields(Reading)]
+_INFERENCE = [field.name for field in fields(Inference)]
+
+
+def split_options(
+    options: Mapping[str, Any], inherited: Inference | None = None
+) -> tuple[Reading, Inference]:
+    """The options that say how to read, and those that say how to infer."""
+    given = {name: value for name, value in options.items() if value is not None}
+    if given.pop("no_interval", False):
+        given["interval"] = False
+    if isinstance(given.get("interval"), bool):
+        given["interval"] = "auto" if given["interval"] else "none"
+    for name in given.keys() - {*_READING, *_INFERENCE}:
+        usual = ["prediction", "reference", "metrics", "by", "unit", "meta", "data"]
+        raise InputError(
+            f"there is no option {name!r}", suggest(name, [*usual, *_READING, *_INFERENCE])
+        )
+    inference = {name: given.pop(name) for name in _INFERENCE if name in given}
+    return Reading(**given), Inference(**(vars(inherited) if inherited else {}) | inference)
+
+
+def several(given: T | Iterable[T] | None) -> list[T]:
+    """One thing, or many, as a list."""
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]  # type: ignore[list-item]
+
+
+def references_of(reference: Any, prediction: Any) -> Sequence[Any]:
+    """A list is the references' values, unless it names several files or columns."""
+    if reference is None:
+        return ()
+    if not isinstance(reference, list | tuple) or not reference:
+        return (reference,)
+    are_paths = all(is_path(item) and not isinstance(item, str) for item in reference)
+    return reference if are_paths or _name_sources(reference, prediction) else (reference,)
+
+
+def _name_sources(items: Sequence[Any], prediction: Any) -> bool:
+    if not (is_path(prediction) and all(map(is_path, items))):
+        return False
+    # Beside a column's name they are columns; beside a file, files if any of them exists.
+    return not os.path.exists(prediction) or any(map(os.path.exists, items))  # noqa: PTH110
+
+
+def system_names(sources: Sequence[Any]) -> list[str]:
+    """The shortest usual names that tell the systems apart."""
+    if all(map(is_path, sources)):
+        paths = [Path(source) for source in sources]
+        for names in ([p.stem for p in paths], [p.name for p in paths], [str(p) for p in paths]):
+            if len(set(names)) == len(set(paths)):
+                return names
+    return [""] * len(sources)

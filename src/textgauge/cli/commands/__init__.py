@@ -1,0 +1,1 @@
+"""A module per command, holding `command` or, for a group, `app`. Each imports its work late."""

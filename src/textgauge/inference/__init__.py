@@ -1,0 +1,1 @@
+"""Intervals and tests for any metric, from its tally alone. Nothing here knows of text."""

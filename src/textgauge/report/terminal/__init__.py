@@ -1,0 +1,1 @@
+"""Tables for the terminal and the notebook, a module per kind of result."""
