@@ -23,6 +23,7 @@ MOST_ROUNDING = 0.1
 @dataclass(frozen=True, kw_only=True)
 class LogLoss(MeanOfValues):
     higher_is_better: ClassVar[bool] = False
+    from_scores: ClassVar[bool] = True
 
     @property
     def scale(self) -> Scale:

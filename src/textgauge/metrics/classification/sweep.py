@@ -146,6 +146,7 @@ class SweepMetric(Metric):
     )
 
     exchangeable: ClassVar[bool] = False
+    from_scores: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         if self.grid is not None and not 1 <= self.grid <= 10**9:

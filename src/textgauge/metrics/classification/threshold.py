@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from textgauge.core.arrays import Bools, Floats
+from textgauge.core.arrays import Floats, ratio
 from textgauge.core.errors import InputError, listing
 from textgauge.core.examples import Examples
 from textgauge.core.family import Definition
@@ -17,6 +17,9 @@ from textgauge.core.tally import Totals
 from textgauge.metrics.classification.scores import Scores
 from textgauge.metrics.classification.sweep import Sweep, SweepMetric, sweeps
 
+MOST_SCORES_RESAMPLED = 5000
+"""Past this many distinct scores, resamples follow the gradient rather than sweep them all."""
+
 _TOLERANCE = 1e-12
 
 
@@ -25,12 +28,11 @@ class Threshold(SweepMetric):
     precision: float | None = option(None, "Find the most recall at this precision or more.")
     recall: float | None = option(None, "Find the highest threshold with this recall or more.")
 
-    smooth: ClassVar[bool] = False
+    differentiable: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        wanted = [share for share in (self.precision, self.recall) if share is not None]
-        if len(wanted) != 1 or not 0 < wanted[0] <= 1:
+        if (self.precision is None) == (self.recall is None) or not 0 < self._goal <= 1:
             raise InputError(
                 "threshold needs either a precision or a recall, above 0 and at most 1",
                 "Write threshold(precision=0.9) or threshold(recall=0.9).",
@@ -53,30 +55,51 @@ class Threshold(SweepMetric):
         sweep = next(sweeps(totals), None)
         if sweep is None:
             return np.full(len(totals["positive"]), np.nan)
-        usable = self._usable(sweep)
-        if self.recall is not None:
-            best = usable.argmax(axis=1)
+        return self._reaching(sweep, self._goal)
+
+    def gradient(self, totals: Totals) -> Mapping[str, Floats] | None:
+        """The slope of the precision or recall, times how far the threshold moves to undo it.
+
+        As in Woodruff's interval for a quantile, that is measured across two standard errors.
+        """
+        if totals.keys.height <= MOST_SCORES_RESAMPLED:
+            return None
+        sweep, goal = next(sweeps(totals)), self._goal
+        above = sweep.scores >= self._reaching(sweep, goal)
+        if self.recall is None:
+            cases = max((sweep.positive + sweep.negative)[0, above].sum(), 1.0)
+            slopes = {"positive": (1 - goal) * above, "negative": -goal * above}
         else:
-            best = -1 - usable[:, ::-1].argmax(axis=1)
-        return np.where(usable.any(axis=1), sweep.scores[best], np.nan)
+            cases = max(sweep.positives[0], 1.0)
+            slopes = {"positive": above - goal}
+        goals = goal + np.array([-2, 0, 2]) * np.sqrt(goal * (1 - goal) / cases)
+        thresholds = np.concatenate([self._reaching(sweep, near) for near in goals])
+        goals, thresholds = goals[np.isfinite(thresholds)], thresholds[np.isfinite(thresholds)]
+        steepness = ratio(np.diff(thresholds).sum(), np.diff(goals).sum(), otherwise=0.0)
+        return {name: -steepness / cases * slope[None, ::-1] for name, slope in slopes.items()}
 
     def details(self, totals: Totals) -> Mapping[str, float]:
-        threshold = self.reduce(totals)[0]
-        if np.isnan(threshold):
+        sweep = next(sweeps(totals), None)
+        if sweep is None or np.isnan(threshold := self._reaching(sweep, self._goal)[0]):
             return {}
-        sweep = next(sweeps(totals))
         at = 0, int(np.argmax(sweep.scores == threshold))
         return {"precision": float(sweep.precision[at]), "recall": float(sweep.recall[at])}
 
     def why_undefined(self, totals: Totals) -> Note:
         return Note("no threshold reaches it", "没有任何阈值能达到该要求")
 
-    def _usable(self, sweep: Sweep) -> Bools:
-        """Under each weighting, the scores that reach the goal as thresholds."""
+    @property
+    def _goal(self) -> float:
+        return self.precision or self.recall or 0.0
+
+    def _reaching(self, sweep: Sweep, goal: float) -> Floats:
+        """The best threshold under each weighting, or NaN."""
         reached = sweep.precision if self.recall is None else sweep.recall
-        goal = (self.precision or self.recall or 0) - _TOLERANCE
         # Lowering a threshold onto a score with no positive only adds false alarms.
-        return (reached >= goal) & (sweep.positive > 0) & np.isfinite(sweep.scores)
+        usable = (reached >= goal - _TOLERANCE) & (sweep.positive > 0) & np.isfinite(sweep.scores)
+        lowest, highest = -1 - usable[:, ::-1].argmax(axis=1), usable.argmax(axis=1)
+        best = lowest if self.recall is None else highest
+        return np.where(usable.any(axis=1), sweep.scores[best], np.nan)
 
 
 DEFINITIONS = [
