@@ -1,0 +1,29 @@
+"""From a listing of grades to each query's judgments."""
+
+import numpy as np
+import polars as pl
+
+from textgauge.formats.ranking.listing import Entries, Listing, by_query, nest, repeated_rows
+
+
+def distinct_judgments(listing: Listing) -> Entries:
+    """All judgments in order of query. One that is repeated with the same grade counts once."""
+    entries = Entries.concat(listing.batches)
+    if (entries.query[1:] < entries.query[:-1]).any():
+        entries = entries.take(by_query(entries.query))
+    listing.check(entries)
+    later, first = repeated_rows(entries, entries.keys())
+    if not len(later):
+        return entries
+    grade = entries.value
+    if (conflicts := grade[later] != grade[first]).any():
+        row, earlier = later[conflicts][0], first[conflicts][0]
+        where = f" on line {entries.line[earlier]}" if entries.line[earlier] else " before"
+        problem = f"has the grade {grade[row]:g} here, but {grade[earlier]:g}{where}"
+        raise listing.error(entries, row, problem, "Keep one of the two judgments.")
+    return entries.take(np.delete(np.arange(len(entries)), later))
+
+
+def judgment_lists(listing: Listing, judged: Entries) -> pl.Series:
+    records = pl.DataFrame({"document": judged.document, "grade": judged.value})
+    return nest(records, judged.query, len(listing.queries), listing.absent)

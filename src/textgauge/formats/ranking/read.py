@@ -1,0 +1,157 @@
+"""Tells which layout a run or a set of judgments has, and hands it to that reader."""
+
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import polars as pl
+
+from textgauge.core.results import Input
+from textgauge.formats.cells import as_keys, as_numbers
+from textgauge.formats.ranking import columns, trec
+from textgauge.formats.ranking.listing import Listing
+from textgauge.formats.ranking.long import read_long
+from textgauge.formats.ranking.nested import read_nested, split_cell
+from textgauge.formats.request import Reading
+from textgauge.formats.side import Side, side_of
+from textgauge.formats.source import MEBIBYTE, Source, is_path, open_source
+from textgauge.formats.table import VALUE, Table, first_true
+from textgauge.formats.tables import TABLE_FORMATS, detect_format, read_tables
+from textgauge.formats.tables.header import Expected
+from textgauge.formats.tables.json import document_table, read_document
+from textgauge.formats.tables.memory import column_of
+
+FORMATS = (*trec.FORMATS, "beir")
+TABLE_BYTES = 16 * MEBIBYTE
+
+_TYPED_BY_HAND = ("csv", "tsv", "xlsx", "lines")
+
+
+def read_listing(value: Any, role: str, reading: Reading, *, both: bool = False) -> Listing:
+    """A path or values in memory. With `both`, the other role is read from the same input."""
+    described = Input(role, role, "mapping" if isinstance(value, Mapping) else "list")
+    notes: tuple[Any, ...] = ()
+    if is_path(value):
+        value = source = open_source(value, reading.encoding)
+        found = _format_of(source, role, reading)
+        if found in trec.FORMATS:
+            return trec.read_trec(source, role, reading.format_of(role))
+        if found == "json":
+            value, described = read_document(source), Input(role, source.name, "json")
+            notes = source.notes
+            if not _is_by_query(value):
+                value = document_table(value, source)
+    if isinstance(value, list | tuple) and value:
+        value = _as_records(value, role)
+    if not _is_by_query(value):
+        return _read_table(value, role, reading, both)
+    if not isinstance(value, Mapping):
+        # A side with no column has no rows.
+        places = pl.DataFrame({"place": pl.int_range(len(value), eager=True)})
+        return read_nested(Side(places, pl.DataFrame(), described, notes), value, role)
+    ids = as_keys(column_of(list(value))).alias("id")
+    queries = Side(ids.to_frame(), pl.DataFrame(), described, notes)
+    if ids.null_count():
+        raise queries.error("the query is blank", "Give it an id.", row=first_true(ids.is_null()))
+    return read_nested(queries, list(value.values()), role)
+
+
+def _format_of(source: Source, role: str, reading: Reading) -> str:
+    if (given := reading.format_of(role)) in (*TABLE_FORMATS, *trec.FORMATS):
+        return given or ""
+    found = detect_format(source, Expected(columns.KNOWN))
+    if found in {"lines", "csv", "tsv"} and reading.column_of(role) is None:
+        return "trec" if found == "lines" or trec.looks_like_trec(source) else found
+    return found
+
+
+def _is_by_query(value: Any) -> bool:
+    """True for ``{query: documents}`` and ``[documents, ...]``; false for columns and records."""
+    if isinstance(value, Mapping):
+        return not _names_columns(value) and list(value)[:2] not in (["data"], ["results"])
+    if isinstance(value, list | tuple):
+        return not (value and isinstance(value[0], Mapping) and _names_columns(value[0]))
+    return False
+
+
+def _names_columns(record: Mapping[Any, Any]) -> bool:
+    if len(record) > 100:
+        return False
+    kinds = [columns.QUERY, columns.DOCUMENT, *columns.LISTS.values()]
+    has_query, has_document, *has_lists = (
+        any(columns.is_among(key, usual) for key in record) for usual in kinds
+    )
+    return any(has_lists) or (has_query and (has_document or _holds_lists(record)))
+
+
+def _holds_lists(record: Mapping[Any, Any]) -> bool:
+    """Whether a record has documents beside its query, as ``{"q": [...]}`` has not."""
+    kinds = {isinstance(cell, list | tuple | Mapping | Set) for cell in record.values()}
+    return len(kinds) == 2 and any(isinstance(cell, str) for cell in record.values())
+
+
+def _as_records(rows: Sequence[Any], role: str) -> Sequence[Any]:
+    """Named tuples, and ``(query, document, number)``, are the rows of a long table."""
+    if all(hasattr(row, "_asdict") for row in rows):
+        return [row._asdict() for row in rows]
+    if all(
+        isinstance(row, tuple | list)
+        and len(row) == 3
+        and isinstance(row[0], str)
+        and isinstance(row[2], Real)
+        for row in rows
+    ):
+        keys = ("query", "document", "score" if role == "prediction" else "grade")
+        return [dict(zip(keys, row, strict=True)) for row in rows]
+    return rows
+
+
+def _read_table(value: Any, role: str, reading: Reading, both: bool) -> Listing:
+    def tables(size: int | None) -> Iterable[Table]:
+        return read_tables(value, role, reading, names=columns.KNOWN, size=size)
+
+    rest = iter(tables(TABLE_BYTES))
+    table = next(rest)
+    column = _list_column(table, role, reading)
+    if column is None:
+        if columns.is_among(reading.column_of(role), columns.DOCUMENT):
+            reading = replace(reading, **{f"{role}_column": None})  # type: ignore[arg-type]
+        return read_long(table, rest, role, reading, both=both)
+    if next(rest, None) is not None:
+        table = next(iter(tables(None)))
+    cells = table.values(column)
+    if table.format in _TYPED_BY_HAND or any(str(cell)[:1] == "[" for cell in _texts(cells[:20])):
+        cells = list(map(split_cell, cells))
+    other = "reference" if role == "prediction" else "prediction"
+    lists = [column, *filter(None, [_list_column(table, other, reading)] if both else [])]
+    if reading.id_column is None:
+        query = table.find(columns.QUERY_ID, option="--id-column", skip=lists)
+        reading = replace(reading, id_column=query)
+    queries = side_of(table, role, reading, {}, {role: column}, used=lists)
+    places = pl.int_range(len(table), eager=True)
+    return read_nested(
+        replace(queries, frame=queries.frame.with_columns(place=places)), cells, role
+    )
+
+
+def _texts(cells: Sequence[Any]) -> list[str]:
+    return [cell for cell in cells if isinstance(cell, str)]
+
+
+def _list_column(table: Table, role: str, reading: Reading) -> str | None:
+    """The column that holds a whole query's documents in each cell; None for a long table."""
+    if not table.headed and VALUE in table.columns:
+        return VALUE
+    option = f"--{role}-column"
+    document = table.find(columns.DOCUMENT, option=option)
+    column = table.find(columns.LISTS[role], reading.column_of(role), option=option) or document
+    if column is None or table.is_irregular(column) or table[column].dtype.is_nested():
+        return column
+    if column == document:
+        return None
+    if as_numbers(table[column][:100])[1].any():
+        return column
+    query = table.find(columns.QUERY, reading.id_column, option="--id-column")
+    is_long = query is not None and (document is not None or not table[query].is_unique().all())
+    return None if is_long else column
