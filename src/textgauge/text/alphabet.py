@@ -19,6 +19,7 @@ DIGIT = LETTER | NUMERIC
 POINT = 16  # stands alone, except inside a number
 DASH = 32  # stands alone after a digit
 EDGE = 64  # stands alone at one end of a word
+HIDDEN = 128  # not there for the rule of a point beside it
 KIND_BITS = 8
 
 PAGE_BITS = 8

@@ -12,6 +12,7 @@ from textgauge.text.alphabet import (
     DASH,
     EDGE,
     GAP,
+    HIDDEN,
     JOINS,
     KEPT,
     KIND_BITS,
@@ -25,7 +26,6 @@ from textgauge.text.compiled import inline, kernel
 
 GOLDEN = uint64(0x9E3779B97F4A7C15)
 _KIND = (1 << KIND_BITS) - 1
-_PAIRED = 128
 _FULL_WIDTH = 0xFEE0
 
 
@@ -52,9 +52,9 @@ def _in_context(
     after = int64(table[_decode(data, at)[0]]) & _KIND if at < end else border
     if kind == POINT:
         # mteval's pattern takes characters in pairs, so it sees every other point of a run.
-        if not before & (NUMERIC | _PAIRED):
-            return ALONE | _PAIRED
-        return LETTER if after & NUMERIC else ALONE
+        if not before & (NUMERIC | HIDDEN):
+            return ALONE | HIDDEN
+        return LETTER if after & (NUMERIC | HIDDEN) else ALONE
     if kind == DASH:
         return ALONE if before & NUMERIC else LETTER
     if after == GAP:

@@ -3,15 +3,20 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from textgauge.core.arrays import Bools, Ints, Numbers, offsets_of
 from textgauge.text import scan
-from textgauge.text.alphabet import GAP, NUMERIC, PAGES, SPACE, alphabet
+from textgauge.text.alphabet import GAP, HIDDEN, PAGES, SPACE, alphabet
 from textgauge.text.normalize import fold_width, rewrite
 
+Sentences = Literal["auto", "lines"]
+"""Where sentences end: at line breaks; with ``auto``, in a text that has none, after stops."""
+
+_SENTENCE_END = r"[。！？]|[.!?]\s"
 _ESCAPES = {"<skipped>": "", "-\n": "", "&quot;": '"', "&amp;": "&", "&lt;": "<", "&gt;": ">"}
 # Their lower case is two characters, or depends on the neighbours, so no table can give it.
 _ODD_CAPITALS = "İΣ"
@@ -34,6 +39,10 @@ class Tokens:
     groups: Ints
     width_clashes: Bools
     """For each group, whether its two sides write some character in different widths."""
+    sentence_offsets: Ints
+    """Divides `ids` into sentences. A text that was not split is one sentence."""
+    first_sentences: Ints
+    """Divides the sentences into texts."""
 
     @cached_property
     def lengths(self) -> Ints:
@@ -103,17 +112,18 @@ class Tokenizer:
         """The tokens of a column of predictions and a column of lists of references."""
         return self.encode(*interleave(prediction, references))
 
-    def encode(self, texts: pl.Series, groups: Ints) -> Tokens:
+    def encode(self, texts: pl.Series, groups: Ints, sentences: Sentences | None = None) -> Tokens:
         """The tokens of texts that `groups` divides, as `Tokens.groups` does."""
+        firsts: Ints = np.arange(len(texts) + 1)
+        if sentences:
+            texts, firsts = _split_sentences(texts, sentences)
         data, bounds = self._prepare(texts)
         prints, offsets, spans = self._scan(data, bounds, with_spans=self.stem)
         if self.stem:
             prints = self._stems(data, prints, spans)
-        group_bounds = offsets[groups]
-        size = scan.table_size(int(np.diff(group_bounds).max(initial=0)))
-        ids = np.empty(len(prints), np.uint32)
-        scan.number(prints, group_bounds, ids, np.zeros(size, np.uint64), np.zeros(size, np.uint32))
-        return Tokens(ids, offsets, groups, self._width_clashes(data, bounds, groups))
+        ids = _number(prints, offsets[firsts[groups]])
+        clashes = self._width_clashes(data, bounds[firsts], groups)
+        return Tokens(ids, offsets[firsts], groups, clashes, offsets, firsts)
 
     def split(self, texts: pl.Series) -> list[list[str]]:
         """Each text's tokens as they are compared, before stemming: for showing a few examples."""
@@ -152,8 +162,8 @@ class Tokenizer:
 
     def _scan(self, data: bytes, bounds: Ints, with_spans: bool) -> tuple[Numbers, Ints, Ints]:
         letters = alphabet(self.name, self._lowercase)
-        # These two do not pad the text, so a point at either end acts as one beside a digit.
-        border = GAP | NUMERIC if self.name in {"zh", "intl"} else GAP
+        # These two do not pad the text, so a point at either end has no neighbour there.
+        border = GAP | HIDDEN if self.name in {"zh", "intl"} else GAP
         prints = np.empty(len(data) + 1, np.uint64)
         offsets = np.empty(len(bounds), np.int64)
         spans = np.empty(2 * len(prints) if with_spans else 0, np.int64)
@@ -185,3 +195,19 @@ class Tokenizer:
             text, table = np.frombuffer(data, np.uint8), alphabet(self.name, self._lowercase).table
             scan.find_width_clashes(text, bounds, groups, table, np.empty(128, np.uint8), found)
         return found
+
+
+def _number(prints: Numbers, group_bounds: Ints) -> Numbers:
+    size = scan.table_size(int(np.diff(group_bounds).max(initial=0)))
+    ids = np.empty(len(prints), np.uint32)
+    scan.number(prints, group_bounds, ids, np.zeros(size, np.uint64), np.zeros(size, np.uint32))
+    return ids
+
+
+def _split_sentences(texts: pl.Series, rule: Sentences) -> tuple[pl.Series, Ints]:
+    if rule == "auto":
+        # A line break at either end divides nothing, so it does not turn the stops off.
+        has_lines = texts.str.strip_chars().str.contains("\n", literal=True)
+        texts = texts.zip_with(has_lines, texts.str.replace_all(_SENTENCE_END, "$0\n"))
+    sentences = texts.str.split("\n")
+    return sentences.explode(), offsets_of(sentences.list.len().to_numpy())

@@ -53,6 +53,10 @@ class Batch(NamedTuple):
     """The whole test set, for naming an example in an error."""
     start: int
 
+    @property
+    def size(self) -> int:
+        return len(self.groups) - 1
+
 
 class TextStatistic(Statistic):
     """Counted in batches, on all cores. With a count ``width_clashes``, it warns of them."""
@@ -69,7 +73,7 @@ class TextStatistic(Statistic):
         def work(rows: slice) -> Tally:
             bounds = groups[rows.start : rows.stop + 1]
             batch = Batch(texts[bounds[0] : bounds[-1]], bounds - bounds[0], examples, rows.start)
-            return Tally(rows.stop - rows.start, self.count_batch(batch))
+            return Tally(batch.size, self.count_batch(batch))
 
         chunk = CHUNK_BYTES * len(examples) // (int(sizes.sum()) + len(sizes) + 1) + 1
         return stack(map_chunks(work, len(examples), chunk, "Scoring"))

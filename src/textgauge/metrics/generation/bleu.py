@@ -46,7 +46,7 @@ class BleuCounts(TextStatistic):
 class Bleu(TokenizedMetric):
     lowercase: bool = option(False, "Ignore letter case.")
     max_order: int = option(4, "The longest n-gram.")
-    smoothing: Literal["exp", "none", "floor", "add-k", "method4"] = option(
+    smooth: Literal["exp", "none", "floor", "add-k", "method4"] = option(
         "exp", "What stands in for an order with no match. method4 is NLTK's."
     )
     smooth_value: float | None = option(
@@ -63,9 +63,9 @@ class Bleu(TokenizedMetric):
         check_order("max_order", self.max_order)
         if self.smooth_value is None:
             return
-        if self.smoothing not in _SMOOTH_VALUES:
+        if self.smooth not in _SMOOTH_VALUES:
             remedy = f"Use it with smooth={', '.join(_SMOOTH_VALUES)}."
-            raise InputError(f"smooth={self.smoothing} takes no smooth_value", remedy)
+            raise InputError(f"smooth={self.smooth} takes no smooth_value", remedy)
         if not self.smooth_value > 0:
             raise InputError(f"smooth_value cannot be {self.smooth_value}", "Use a number above 0.")
 
@@ -82,7 +82,7 @@ class Bleu(TokenizedMetric):
 
     def per_example(self, tally: Tally) -> Floats:
         # NLTK has no effective order: method 4 smooths the orders that a short sentence lacks.
-        return self._score(tally.rows(), self.effective_order or self.smoothing != "method4")
+        return self._score(tally.rows(), self.effective_order or self.smooth != "method4")
 
     def _score(self, totals: Totals, effective_order: bool) -> Floats:
         precisions = self._precisions(totals["matches"], totals["ngrams"])
@@ -98,7 +98,7 @@ class Bleu(TokenizedMetric):
         """Each order's smoothed precision, or NaN where the predictions are too short for it."""
         value, missed = self._smooth_value or 0.0, matches == 0
         halving = 0.5 ** np.cumsum(missed, axis=1)
-        match self.smoothing:
+        match self.smooth:
             case "exp":
                 matches = np.where(missed, halving, matches)
             case "floor":
@@ -108,12 +108,15 @@ class Bleu(TokenizedMetric):
                 matches, ngrams = matches + added, ngrams + added
             case "method4":
                 ngrams = np.maximum(ngrams, 1)
-                matches = np.where(missed, halving * np.log(ngrams[:, :1]) / value, matches)
+                length = ngrams[:, :1]
+                # For a single word, whose logarithm is 0, NLTK counts the other orders as right.
+                stand_in = np.where(length > 1, halving * np.log(length) / value, 1.0)
+                matches = np.where(missed, stand_in, matches)
         return ratio(matches, ngrams)
 
     @property
     def _smooth_value(self) -> float | None:
-        return self.smooth_value or _SMOOTH_VALUES.get(self.smoothing)
+        return self.smooth_value or _SMOOTH_VALUES.get(self.smooth)
 
     def settings(self) -> Mapping[str, object]:
         return {**super().settings(), "smooth_value": self._smooth_value}
