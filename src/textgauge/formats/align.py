@@ -12,23 +12,34 @@ from textgauge.core.tasks import Task
 from textgauge.formats.names import fold
 from textgauge.formats.request import Reading, Request
 from textgauge.formats.side import Side, side_of
-from textgauge.formats.table import first_true
+from textgauge.formats.table import Table, first_true
 from textgauge.formats.tables import read_table
 
 SEVERAL_REFERENCES = ("generation", "qa")
+EXTRA_PREDICTIONS = (
+    "{count:prediction is not in the reference and is|predictions are not in the reference "
+    "and are} ignored (first: id {first!r})"
+)
+_FEW = 1000
 
 
 def align(
-    task: Task, prediction: Side, references: Sequence[Side] = (), meta: Side | None = None
+    task: Task,
+    prediction: Side,
+    references: Sequence[Side] = (),
+    meta: Side | None = None,
+    *,
+    is_part: bool = False,
 ) -> Examples:
     """One row per example of the first reference, or with none of the prediction.
 
     A column that several sides have comes from the first of: references, prediction, meta.
     The notes count the predictions that the reference lacks, but not the missing ones.
+    When the sides are only a part of the inputs, a few ids that all go unmatched are no error.
     """
     if len(references) > 1 and task not in SEVERAL_REFERENCES:
         raise InputError(f"{task} takes one reference, not {len(references)}", "Give -r once.")
-    base, *others = (*references, prediction, *([] if meta is None else [meta]))
+    base, *others = [side for side in (*references, prediction, meta) if side is not None]
     check_filled(base)
     check_ids(base)
     columns = base.frame.to_dict()
@@ -37,7 +48,7 @@ def align(
     for other in others:
         if "id" not in base and "id" in columns:
             base = replace(base, frame=base.frame.with_columns(columns["id"]))
-        joined = join(base, other)
+        joined = join(base, other, is_part=is_part)
         inputs.append(joined.input)
         notes += joined.notes
         own = joined.frame.to_dict()
@@ -53,18 +64,21 @@ def align(
 def read_meta(request: Request) -> Side | None:
     if request.meta is None:
         return None
-    reading = Reading(encoding=request.reading.encoding, id_column=request.reading.id_column)
-    table = read_table(request.meta, "meta", reading, fields=request.fields)
-    if reading.id_column is not None and table.named(reading.id_column) is None:
-        reading = replace(reading, id_column=None)
-    return side_of(table, "meta", reading, {}, {})
+    table = read_table(request.meta, "meta", request.reading, fields=request.fields)
+    return meta_side(table, request.reading)
 
 
-def join(base: Side, other: Side) -> Side:
+def meta_side(table: Table, reading: Reading) -> Side:
+    """A file of fields need not have the id that the option names."""
+    has_id = reading.id_column is not None and table.named(reading.id_column) is not None
+    return side_of(table, "meta", reading if has_id else replace(reading, id_column=None), {}, {})
+
+
+def join(base: Side, other: Side, *, is_part: bool = False) -> Side:
     """`other`, with a row for each row of `base`: nulls where it has none."""
     by_id = "id" in base and "id" in other
     if by_id:
-        other = _join_by_id(base, other)
+        other = _join_by_id(base, other, is_part)
     elif len(base) != len(other):
         raise unequal_rows(base, other, len(base), len(other))
     else:
@@ -81,9 +95,9 @@ def unequal_rows(base: Side, other: Side, base_rows: int, other_rows: int) -> In
     )
 
 
-def check_filled(side: Side) -> None:
-    if not len(side):
-        raise side.error("it holds no examples", "Check that it was written in full.")
+def check_filled(rows: Side | Table) -> None:
+    if not len(rows):
+        raise rows.error("it holds no examples", "Check that it was written in full.")
 
 
 def check_ids(side: Side) -> None:
@@ -114,7 +128,7 @@ def missing_note(examples: Examples, missing: pl.Series) -> tuple[Note, ...]:
     return (note,)
 
 
-def _join_by_id(base: Side, other: Side) -> Side:
+def _join_by_id(base: Side, other: Side, is_part: bool) -> Side:
     ids, others = base["id"], other["id"]
     if ids.equals(others):
         return other
@@ -122,7 +136,7 @@ def _join_by_id(base: Side, other: Side) -> Side:
     found = others.to_frame("id").with_row_index("row")
     rows = ids.to_frame("id").join(found, "id", "left", maintain_order="left")["row"]
     shared = len(rows) - rows.null_count()
-    if not shared:
+    if not shared and not (is_part and len(other) < _FEW):
         raise other.error(
             f"it has no id in common with {base.input.name}: its ids are "
             f"{listing(map(repr, others[:4]), 3)}, against {listing(map(repr, ids[:4]), 3)}",
@@ -153,8 +167,7 @@ def extra_note(side: Side, count: int, first: str) -> Note:
             first=first,
         )
     return Note(
-        "{count:prediction is not in the reference and is|predictions are not in the reference "
-        "and are} ignored (first: id {first!r})",
+        EXTRA_PREDICTIONS,
         "{count:,} 条预测不在参考中，已忽略（首条：id {first!r}）",
         count=count,
         first=first,

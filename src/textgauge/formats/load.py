@@ -3,85 +3,95 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
-from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from textgauge.core.errors import InputError
 from textgauge.core.examples import Examples
-from textgauge.core.spelling import spell_value
 from textgauge.core.tasks import ScoredTask
-from textgauge.formats import ratings, texts
-from textgauge.formats.align import align, read_meta
-from textgauge.formats.layouts import LAYOUTS, flatten
+from textgauge.formats.align import EXTRA_PREDICTIONS, align, check_ids
+from textgauge.formats.data import deal_out_data
+from textgauge.formats.folders import files_of, pair_files
+from textgauge.formats.inputs import Inputs, name_of
 from textgauge.formats.request import Reading, Request
-from textgauge.formats.side import Side
-from textgauge.formats.table import VALUE, Table
-from textgauge.formats.tables import check_formats, read_table
+from textgauge.formats.side import Side, concatenate
 
 READ_ELSEWHERE = {
-    "ner": "sequences",
-    "tagging": "sequences",
-    "ranking": "ranking",
-    "perplexity": "logprobs",
+    "ner": "textgauge.formats.sequences",
+    "tagging": "textgauge.formats.sequences",
+    "ranking": "textgauge.formats.ranking",
+    "perplexity": "textgauge.formats.logprobs",
 }
-_SETTINGS = ("ignore_case", "keep_reasoning", "threshold", "positive_label", "label_separator")
 
 
 def load(request: Request) -> Examples:
     """The examples of the reference, each with the system's answer."""
     request = resolve(request)
     if package := READ_ELSEWHERE.get(request.task):
-        examples: Examples = import_module(f"textgauge.formats.{package}").load(request)
+        parts = [import_module(package).load(shard) for shard in pair_files(request)]
+        return _together(parts, request)
+    inputs = Inputs(request)
+    sides = [inputs.whole(value, roles) for value, roles in inputs.values]
+    examples = inputs.examples(sides, is_part=request.shard is not None)
+    if request.shard is None:
+        inputs.reader.close(examples)
+    else:
+        check_shard(examples)
+    return examples
+
+
+def load_side(
+    task: ScoredTask, source: Any, role: Literal["reference", "prediction"], reading: Reading
+) -> Examples:
+    """A reference or a prediction by itself: examples that lack the other column."""
+    source = locate(source)
+    if package := READ_ELSEWHERE.get(task):
+        examples: Examples = import_module(package).load_side(task, source, role, reading)
         return examples
-    task, reading = request.task, request.reading
-    check_formats(reading, LAYOUTS)
-    references = [
-        _side(read_table(one, "reference", reading), task, ["reference"], reading)
-        for one in request.references
-    ]
-    roles = ["prediction"] if references or task == "ratings" else ["reference", "prediction"]
-    table = read_table(request.prediction, "prediction", reading, fields=request.fields)
-    examples = align(task, _side(table, task, roles, reading), references, read_meta(request))
-    return examples if task == "ratings" else texts.finish(examples)
+    inputs = Inputs(Request(task=task, prediction=source, labels_needed=False, reading=reading))
+    return inputs.reader.finish(align(task, inputs.whole(source, [role])))
 
 
 def resolve(request: Request) -> Request:
-    """The request with `data` dealt out to the roles that name its columns."""
-    if request.data is None:
-        return request
-    table = read_table(request.data, "data", request.reading, fields=request.fields)
-
-    def is_column(value: Any) -> bool:
-        return isinstance(value, str) and (value in table.columns or not Path(value).is_file())
-
-    prediction, references, reading = request.prediction, request.references, request.reading
-    named = [table.find((), one, option="") or "" for one in references if is_column(one)]
-    if is_column(prediction):
-        reading = replace(reading, prediction_column=prediction)
-    is_prediction = prediction is None or is_column(prediction)
-    if len(named) == len(references) == 1:
-        reading = replace(reading, reference_column=named[0])
-        references = () if is_prediction else (table,)
-    elif named:
-        columns = (
-            Table(name, "frame", table[name].to_frame(VALUE), headed=False) for name in named
-        )
-        references = (*columns, *(one for one in references if not is_column(one)))
-        table = replace(table, frame=table.frame.drop(named))
-    meta = request.meta
-    if is_prediction:
-        prediction = table
-    elif not references and request.task not in {"ratings", "perplexity"}:
-        references = (table,)
-    elif not any(one is table for one in references):
-        if meta is not None:
-            raise InputError("data and meta would both give fields alone", "Give one of them.")
-        meta = table
-    return replace(
-        request, prediction=prediction, references=references, data=None, meta=meta, reading=reading
-    )
+    """The request with each input as something that can be read."""
+    request = deal_out_data(request)
+    if request.prediction is None:
+        raise InputError("there is no prediction", "Give a path or values, or a frame as data.")
+    return replace(request, references=[locate(reference) for reference in request.references])
 
 
-def _side(table: Table, task: str, roles: Sequence[str], reading: Reading) -> Side:
-    table, reading = flatten(table, task, roles, reading)
-    return (ratings if task == "ratings" else texts).read_side(table, roles, reading)
+def locate(reference: Any) -> Any:
+    """What a reference stands for. Every reference passes here before it is read."""
+    return reference
+
+
+def check_shard(examples: Examples) -> None:
+    """A prediction that its own shard of the reference lacks may belong to another shard."""
+    for note in examples.notes:
+        if note.en == EXTRA_PREDICTIONS:
+            raise InputError(
+                f"its id {note.values['first']!r} is not in the reference's shard of the same rank",
+                "Split the reference and the predictions alike, or put each in one file.",
+                file=examples.inputs[0].name,
+            )
+
+
+def as_whole(examples: Examples, request: Request) -> Examples:
+    """The examples with their inputs named as the user named them, not by one shard."""
+    given = [request.prediction, *request.references, request.meta]
+    names = {str(files[0]): name_of(one) for one in given if len(files := files_of(one)) > 1}
+    inputs = (replace(one, name=names.get(one.name, one.name)) for one in examples.inputs)
+    return replace(examples, inputs=tuple(inputs))
+
+
+def _together(parts: Sequence[Examples], request: Request) -> Examples:
+    if len(parts) == 1:
+        if request.shard is not None:
+            check_shard(parts[0])
+        return parts[0]
+    for part in parts:
+        check_shard(part)
+    first = as_whole(parts[0], request)
+    sides = [Side(part.frame, part.fields, part.inputs[0], part.notes) for part in parts]
+    whole = concatenate(sides, name_of(request.prediction))
+    check_ids(whole)
+    return replace(first, frame=whole.frame, fields=whole.fields, notes=whole.notes)

@@ -53,6 +53,7 @@ REFERENCE = (
     ),
     names("target targets tgt"),
 )
+NUMBERED_REFERENCE = re.compile(r"(reference|ref|参考|参考答案|参考摘要|参考译文)([0-9]+|[a-e])")
 EITHER_LABEL = (names("label labels 标签"), names("class category cats intent 类别 分类 标注 意图"))
 EITHER_TEXT = (
     names("label labels answer answers summary translation 标签 答案 摘要 译文"),

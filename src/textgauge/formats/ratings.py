@@ -1,25 +1,35 @@
 """A number for each example."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import polars as pl
 
+from textgauge.core.examples import Examples
+from textgauge.core.notes import Note
 from textgauge.formats import names
 from textgauge.formats.cells import as_numbers, as_text
 from textgauge.formats.request import Reading
-from textgauge.formats.side import Side, no_column, other_columns, side_of, value_column
+from textgauge.formats.side import Reader, Side, no_column, other_columns, side_of, value_column
 from textgauge.formats.table import Table, first_true
 
 
-def read_side(table: Table, roles: Sequence[str], reading: Reading) -> Side:
-    column = _column(table, reading)
-    return side_of(
-        table,
-        "prediction",
-        reading,
-        {"prediction": numbers_in(table, column)},
-        {"prediction": column},
-    )
+class RatingReader(Reader):
+    def read_side(self, table: Table, roles: Sequence[str], reading: Reading) -> Side:
+        column = _column(table, reading)
+        parts = {"prediction": numbers_in(table, column)}
+        return side_of(table, "prediction", reading, parts, {"prediction": column})
+
+    def finish(self, examples: Examples) -> Examples:
+        if not (count := examples.prediction.null_count()):
+            return examples
+        note = Note(
+            "{count:example has no rating and is|examples have no rating and are} left out of "
+            "the mean",
+            "{count:,} 条样本没有评分，未计入均值",
+            count=count,
+        )
+        return replace(examples, notes=(*examples.notes, note))
 
 
 def numbers_in(table: Table, column: str) -> pl.Series:

@@ -38,6 +38,14 @@ class Reading:
         return self.reference_column if role == "reference" else self.prediction_column
 
 
+@dataclass(frozen=True)
+class Shard:
+    """What a request for one shard must know of the whole reference."""
+
+    labels: tuple[str, ...] = ()
+    is_multi_label: bool = False
+
+
 @dataclass(frozen=True, kw_only=True)
 class Request:
     task: ScoredTask
@@ -52,3 +60,5 @@ class Request:
     labels_needed: bool = True
     """False when every metric asked for works from scores, so that no threshold is needed."""
     reading: Reading = Reading()
+    shard: Shard | None = None
+    """Set by `batches.shards` on each piece of a larger request."""

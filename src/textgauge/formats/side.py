@@ -1,16 +1,18 @@
 """One input's part of the examples, before it is joined to the others."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
 
 from textgauge.core.errors import MOST_CHOICES_SHOWN, InputError, listing
-from textgauge.core.notes import Note
+from textgauge.core.examples import Examples
+from textgauge.core.notes import Note, sum_notes
 from textgauge.core.results import Input
 from textgauge.formats import names
 from textgauge.formats.cells import as_keys, as_text
-from textgauge.formats.request import Reading
+from textgauge.formats.request import Reading, Shard
 from textgauge.formats.table import VALUE, Table, error_at, first_true
 from textgauge.formats.tables.memory import frame_of
 
@@ -41,8 +43,73 @@ class Side:
         return replace(self, frame=frame, fields=fields)
 
     def error(self, problem: str, remedy: str = "", *, row: int | None = None) -> InputError:
-        lines = self["line"] if "line" in self else None
+        lines = self.frame.get_column("line", default=None)
         return error_at(self.input.name, lines, row, problem, remedy)
+
+
+class Reader(ABC):
+    """One task's way with its inputs. It sees the tables, and then their examples, in order."""
+
+    @property
+    def needs_whole_reference(self) -> bool:
+        """Whether a part read so far might read otherwise once all the reference is `seen`."""
+        return False
+
+    @property
+    def seen(self) -> Shard:
+        return Shard()
+
+    @abstractmethod
+    def read_side(self, table: Table, roles: Sequence[str], reading: Reading) -> Side:
+        """The table's part of the examples: the reference, the prediction, or both."""
+
+    @abstractmethod
+    def finish(self, examples: Examples) -> Examples:
+        """The aligned examples, checked, and with the notes that count faulty predictions."""
+
+    def close(self, examples: Examples) -> None:  # noqa: B027
+        """Any check that waits for the last examples, which these are."""
+
+
+def concatenate(sides: Sequence[Side], name: str) -> Side:
+    """The rows of several sides in turn. If they come from several files, the whole is `name`."""
+    first = sides[0]
+    if len(sides) == 1:
+        return first
+    for side in sides:
+        check_alike(first, side)
+    frame = pl.concat([side.frame for side in sides], how="diagonal_relaxed")
+    source = first.input
+    if any(side.input.name != source.name for side in sides):
+        frame, source = frame.drop("line", strict=False), replace(source, name=name)
+    notes = sum_notes(note for side in sides for note in side.notes)
+    return Side(frame, _stacked_fields(sides), source, notes)
+
+
+def check_alike(first: Side, later: Side) -> None:
+    """Refuses shards, or parts of a file, that do not hold the same kind of thing."""
+    for part in ("id", "reference", "prediction", "scores"):
+        if (kind := first.frame.schema.get(part)) != (other := later.frame.schema.get(part)):
+            raise later.error(
+                f"from here the {part} is {other or 'absent'}, but at the start of "
+                f"{first.input.name} it is {kind or 'absent'}",
+                "Write every example in the same way.",
+                row=0,
+            )
+
+
+def _stacked_fields(sides: Sequence[Side]) -> pl.DataFrame:
+    """A field that some sides lack is null there, and one of several types is text."""
+    stacked = {}
+    for name in dict.fromkeys(name for side in sides for name in side.fields.columns):
+        parts = [
+            side.fields.get_column(name, default=pl.Series([None]).clear(len(side)))
+            for side in sides
+        ]
+        kinds = {part.dtype for part in parts} - {pl.Null()}
+        kind = next(iter(kinds), pl.String)
+        stacked[name] = pl.concat([as_text(p) if len(kinds) > 1 else p.cast(kind) for p in parts])
+    return pl.DataFrame(stacked)
 
 
 def id_column(table: Table, reading: Reading, skip: Collection[str | None] = ()) -> str | None:
@@ -102,11 +169,25 @@ def other_columns(table: Table, reading: Reading, skip: Collection[str | None] =
     return [column for column in columns if column not in left_out]
 
 
+def sole_column(table: Table, reading: Reading, skip: Collection[str | None] = ()) -> str | None:
+    """The only column beside the id and the text, whatever it is called.
+
+    Not so in a file of one column: under an unknown name, its first cell may be the first example.
+    """
+    others = other_columns(table, reading, skip)
+    if len(others) > 1:
+        others = [column for column in others if column != text_column(table, reading, skip)]
+    if len(others) != 1 or not table.headed:
+        return None
+    name = names.fold(others[0])
+    is_sure = len(table.columns) > 1 or table.lines is None or name in names.USUAL
+    is_input = any(name in group for group in names.TEXT[1:])
+    return others[0] if is_sure and not is_input else None
+
+
 def no_column(table: Table, role: str) -> InputError:
     """The error for a table in which no column is known to hold the `role`."""
     option = f"--{role}-column"
-    if not len(table):
-        return table.error("it holds no examples", "Check that it was written in full.")
     if table.headed:
         found = f"its columns are {listing(table.columns, MOST_CHOICES_SHOWN)}"
         remedy = f"Name one with {option}, or with no header give its position from 1"

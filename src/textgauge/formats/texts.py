@@ -1,6 +1,5 @@
 """Generated texts, answers and their references."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,64 +14,64 @@ from textgauge.formats.cells import as_text, listed, lists_in, text_of
 from textgauge.formats.layouts.calls import content_of
 from textgauge.formats.reasoning import without_reasoning
 from textgauge.formats.request import Reading
-from textgauge.formats.side import Side, no_column, other_columns, side_of, value_column
+from textgauge.formats.side import Reader, Side, no_column, side_of, sole_column, value_column
 from textgauge.formats.table import Table, first_true
 from textgauge.text.normalize import nfc
 
-_NUMBERED = re.compile(r"(reference|ref|参考|参考答案|参考摘要|参考译文)([0-9]+|[a-e])")
+_TEXTS = pl.List(pl.String)
 _TEXT_KEYS = ("generated_text", "summary_text", "translation_text", "answer", "text", "content")
 
 
-def read_side(table: Table, roles: Sequence[str], reading: Reading) -> Side:
-    parts: dict[str, pl.Series] = {}
-    origins: dict[str, str] = {}
-    used: list[str] = []
-    notes: tuple[Note, ...] = ()
-    for role in roles:
-        columns = _columns(table, role, reading, alone=len(roles) == 1, skip=used)
-        used += columns
-        origins[role] = ", ".join(columns)
-        if role == "reference":
-            parts[role] = _references(table, columns)
-        else:
-            parts[role] = _predictions(table, columns[0])
-            if not reading.keep_reasoning:
-                parts[role], notes = without_reasoning(parts[role])
-    return side_of(table, roles[-1], reading, parts, origins, used=used, notes=notes)
+class TextReader(Reader):
+    def read_side(self, table: Table, roles: Sequence[str], reading: Reading) -> Side:
+        parts: dict[str, pl.Series] = {}
+        origins: dict[str, str] = {}
+        used: list[str] = []
+        notes: tuple[Note, ...] = ()
+        for role in roles:
+            columns = _columns(table, role, reading, alone=len(roles) == 1, skip=used)
+            used += columns
+            origins[role] = ", ".join(columns)
+            if role == "reference":
+                parts[role] = _references(table, columns)
+            else:
+                parts[role] = _predictions(table, columns[0])
+                if not reading.keep_reasoning:
+                    parts[role], notes = without_reasoning(parts[role])
+        return side_of(table, roles[-1], reading, parts, origins, used=used, notes=notes)
 
-
-def finish(examples: Examples) -> Examples:
-    """Refuses a generation example with no reference, and counts the predictions with no text."""
-    is_qa = examples.task == "qa"
-    if "reference" in examples:
-        lacking = examples.reference.list.len() == 0
-        if not is_qa and (row := first_true(lacking)) is not None:
-            remedy = "Fill it in, or remove the example from the files."
-            raise examples.error_at(row, "the reference is blank", remedy)
-    if "prediction" not in examples:
-        return examples
-    prediction = examples.prediction
-    notes = missing_note(examples, prediction.is_null()) if prediction.null_count() else ()
-    empty = _are_blank(prediction)
-    if is_qa and "reference" in examples:
-        empty &= ~lacking
-    if (row := first_true(empty)) is not None:
-        note = Note(
-            "{count:prediction is empty and counts|predictions are empty and count} as wrong "
-            "(first: {first})",
-            "{count:,} 条预测为空，按错误计（首条：{first}）",
-            count=int(empty.sum()),
-            first=examples.name_of(row),
-        )
-        notes += (note,)
-    return replace(examples, notes=(*examples.notes, *notes))
+    def finish(self, examples: Examples) -> Examples:
+        """Refuses a blank reference for generation, and counts the predictions with no text."""
+        is_qa = examples.task == "qa"
+        if "reference" in examples:
+            lacking = examples.reference.list.len() == 0
+            if not is_qa and (row := first_true(lacking)) is not None:
+                remedy = "Fill it in, or remove the example from the files."
+                raise examples.error_at(row, "the reference is blank", remedy)
+        if "prediction" not in examples:
+            return examples
+        prediction = examples.prediction
+        notes = missing_note(examples, prediction.is_null()) if prediction.null_count() else ()
+        empty = _are_blank(prediction)
+        if is_qa and "reference" in examples:
+            empty &= ~lacking
+        if (row := first_true(empty)) is not None:
+            note = Note(
+                "{count:prediction is empty and counts|predictions are empty and count} as wrong "
+                "(first: {first})",
+                "{count:,} 条预测为空，按错误计（首条：{first}）",
+                count=int(empty.sum()),
+                first=examples.name_of(row),
+            )
+            notes += (note,)
+        return replace(examples, notes=(*examples.notes, *notes))
 
 
 def _columns(
     table: Table, role: str, reading: Reading, *, alone: bool, skip: Sequence[str]
 ) -> list[str]:
     if role == "reference" and reading.reference_column is None:
-        numbered = [c for c in table.columns if _NUMBERED.fullmatch(names.fold(c))]
+        numbered = [c for c in table.columns if names.NUMBERED_REFERENCE.fullmatch(names.fold(c))]
         if numbered:
             first = table.find(names.REFERENCE[:1], option="--reference-column", skip=numbered)
             return [first, *numbered] if first else numbered
@@ -80,18 +79,9 @@ def _columns(
         skip = [*skip, table.named(reading.prediction_column) or ""]
     if column := value_column(table, role, reading, names.EITHER_TEXT, alone=alone, skip=skip):
         return [column]
-    others = other_columns(table, reading)
-    if alone and len(others) == 1 and _could_hold(others[0], role, table):
-        return others
+    if alone and (column := sole_column(table, reading)):
+        return [column]
     raise no_column(table, role)
-
-
-def _could_hold(column: str, role: str, table: Table) -> bool:
-    """Under an unknown name, a lone column's first cell may as well be the first text."""
-    name = names.fold(column)
-    return (len(table.columns) > 1 or name in names.USUAL) and not any(
-        name in group for group in names.TEXT[1:]
-    )
 
 
 def _predictions(table: Table, column: str) -> pl.Series:
@@ -131,9 +121,6 @@ def _lists_of_texts(table: Table, column: str) -> pl.Series:
         text = pl.element()
         return cells.list.eval(text.filter(text.str.contains(r"\S")).str.normalize("NFC"))
     return cells
-
-
-_TEXTS = pl.List(pl.String)
 
 
 def _texts_in(cell: Any, table: Table, row: int) -> list[str]:

@@ -5,9 +5,11 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+import polars as pl
+
 from textgauge.core.errors import InputError, suggest
 from textgauge.formats.json_text import parse_cell
-from textgauge.formats.names import USUAL, fold
+from textgauge.formats.names import NUMBERED_REFERENCE, PREDICTION, REFERENCE, USUAL, fold
 from textgauge.formats.request import Reading
 from textgauge.formats.source import Source, is_path, open_source, split_lines
 from textgauge.formats.table import VALUE, Table, line_numbers
@@ -134,8 +136,19 @@ def _expected(role: str, reading: Reading, names: Collection[str]) -> Expected:
     return Expected(frozenset(map(fold, named)), any(map(str.isdecimal, chosen)))
 
 
-def _needed(columns: list[str], expected: Expected, fields: Sequence[str] | None) -> list[str]:
-    return columns
+def _needed(schema: pl.Schema, expected: Expected, fields: Sequence[str] | None) -> list[str]:
+    """All but the texts that no option names and no task looks for."""
+    folded = {column: fold(column) for column in schema}
+    is_plain = any(name in PREDICTION[0] | REFERENCE[0] for name in folded.values())
+    if fields is None or expected.positions or not is_plain or expected.names - {*folded.values()}:
+        return list(schema)
+    return [
+        column
+        for column, name in folded.items()
+        if schema[column] != pl.String
+        or name in USUAL | expected.names
+        or NUMBERED_REFERENCE.fullmatch(name)
+    ]
 
 
 def _read_lines(source: Source, size: int | None) -> Iterator[Table]:

@@ -7,12 +7,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from textgauge.formats.source import LONGEST_LINE, Piece, Source
 from textgauge.formats.table import Table, line_numbers
 from textgauge.formats.tables.header import Expected, Header, find_header, without_empty_rows
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 SEPARATORS = ",\t;|"
 _SAMPLE_ROWS = 100
@@ -77,7 +81,7 @@ def _has_quoting(text: str) -> bool:
     return not any(map(_STRAY_QUOTE.search, text.split("\n") if tabs != {0} else [text]))
 
 
-def _reader(text: str, separator: str, quoted: bool, *, strict: bool) -> "csv.Reader":
+def _reader(text: str, separator: str, quoted: bool, *, strict: bool) -> "Reader":
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
     return csv.reader(
         io.StringIO(text, newline=""),

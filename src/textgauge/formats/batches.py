@@ -1,0 +1,216 @@
+"""Inputs that are larger than memory, or that come as shards, a part at a time."""
+
+import tempfile
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from textgauge.core.examples import Examples
+from textgauge.core.notes import sum_notes
+from textgauge.formats.align import check_ids, unequal_rows
+from textgauge.formats.folders import is_paired, pair_files
+from textgauge.formats.inputs import Inputs, name_of
+from textgauge.formats.load import READ_ELSEWHERE, as_whole, check_shard, load, resolve
+from textgauge.formats.request import Request, Shard
+from textgauge.formats.side import Side, check_alike, concatenate
+from textgauge.formats.source import MEBIBYTE, rereadable
+from textgauge.formats.spill import BUCKETS, Spill, buckets_of
+
+BATCH_BYTES = 8 * MEBIBYTE
+
+
+def batches(request: Request, size: int = BATCH_BYTES) -> Iterator[Examples]:
+    """The examples of `load`, in parts of about `size` bytes of input.
+
+    Add up the parts' notes with `sum_notes`. Large inputs that join by id come in the order of
+    their ids' hashes. A fault of the whole, such as a repeated id, is raised after the last part.
+    """
+    request = _rereadable(resolve(request))
+    if request.task in READ_ELSEWHERE:
+        parts: Iterator[Examples] = map(load, shards(request))
+    else:
+        parts = _read_in_parts(request, size)
+    first = as_whole(next(parts), request)
+    yield first
+    inputs, fields = first.inputs, dict(first.fields.schema)
+    del first
+    for part in parts:
+        fields |= part.fields.schema
+        columns = {
+            name: part.fields.get_column(name, default=pl.Series(dtype=kind).clear(len(part)))
+            for name, kind in fields.items()
+        }
+        yield replace(part, inputs=inputs, fields=pl.DataFrame(columns))
+
+
+def shards(request: Request) -> list[Request]:
+    """Requests that can be pickled and read apart, and whose examples together are `load`'s.
+
+    There is one for each file when every input has the same number of files; otherwise just one.
+    An id that stands in two of them goes unnoticed.
+    """
+    request = resolve(request)
+    if not is_paired(request) or len(pieces := pair_files(request)) == 1:
+        return [request]
+    whole = Shard()
+    if request.task not in READ_ELSEWHERE:
+        inputs = Inputs(request, BATCH_BYTES)
+        for value, roles in inputs.values:
+            next(inputs.sides(value, roles))
+        if inputs.reader.needs_whole_reference:
+            whole = _survey(inputs)
+    return [replace(piece, shard=whole) for piece in pieces]
+
+
+class _Feed:
+    """One input's sides, handed out in runs of any number of rows."""
+
+    def __init__(self, sides: Iterator[Side], name: str) -> None:
+        self._sides = sides
+        self._ahead = deque(islice(sides, 2))
+        self.is_single = len(self._ahead) == 1
+        first = self._ahead[0]
+        self.name = name or first.input.name
+        source = replace(first.input, name=self.name)
+        self.model = Side(first.frame.clear(), first.fields.clear(), source)
+        self.taken = 0
+
+    def __iter__(self) -> "_Feed":
+        return self
+
+    def __next__(self) -> Side:
+        side = self._ahead.popleft() if self._ahead else next(self._sides)
+        check_alike(self.model, side)
+        self.taken += len(side)
+        return side
+
+    def take(self, count: int) -> Side:
+        """The next `count` rows, or as many as are left."""
+        sides = []
+        while count > 0 and (side := next(self, None)) is not None:
+            if len(side) > count:
+                self._ahead.appendleft(replace(side.take(slice(count, None)), notes=()))
+                self.taken -= len(side) - count
+            sides.append(side.take(slice(count)))
+            count -= len(side)
+        return concatenate(sides or [self.model], self.name)
+
+    def count_all(self) -> int:
+        deque(self, maxlen=0)
+        return self.taken
+
+
+def _rereadable(request: Request) -> Request:
+    encoding = request.reading.encoding
+    return replace(
+        request,
+        prediction=rereadable(request.prediction, encoding),
+        references=[rereadable(reference, encoding) for reference in request.references],
+        meta=rereadable(request.meta, encoding),
+    )
+
+
+def _feeds(inputs: Inputs) -> list[_Feed]:
+    return [_Feed(inputs.sides(value, roles), name_of(value)) for value, roles in inputs.values]
+
+
+def _survey(inputs: Inputs) -> Shard:
+    """Shows the reader the whole reference."""
+    deque(inputs.sides(*inputs.values[0]), maxlen=0)
+    return inputs.reader.seen
+
+
+def _read_in_parts(request: Request, size: int) -> Iterator[Examples]:
+    inputs = Inputs(request, size)
+    feeds = _feeds(inputs)
+    if is_single := all(feed.is_single for feed in feeds):
+        groups: Iterator[Sequence[Side]] = iter([[next(feed) for feed in feeds]])
+    else:
+        if inputs.reader.needs_whole_reference and not feeds[0].is_single and not request.shard:
+            inputs = Inputs(replace(request, shard=_survey(inputs)), size)
+            feeds = _feeds(inputs)
+        groups = _joined(feeds, inputs, size)
+    for sides in groups:
+        examples = inputs.examples(sides, is_part=not is_single or request.shard is not None)
+        if request.shard is not None:
+            check_shard(examples)
+        yield examples
+    if request.shard is None:
+        inputs.reader.close(examples)
+
+
+def _joined(feeds: list[_Feed], inputs: Inputs, size: int) -> Iterator[Sequence[Side]]:
+    """Groups of one side of each input that hold the same examples."""
+    with_ids = [feed for feed in feeds if "id" in feed.model]
+    by_id = with_ids[1:]
+    by_row = [feed for feed in feeds if feed not in by_id]
+    if by_id:
+        yield from _through_disk(feeds, by_row, size)
+    elif with_ids:
+        at = feeds.index(with_ids[0])
+        with tempfile.TemporaryFile() as file:
+            for sides in _in_step(feeds):
+                file.write(sides[at]["id"].hash().to_numpy().tobytes())
+                yield sides
+            file.seek(0)
+            hashes = np.fromfile(file, np.uint64)
+        _check_repeats(hashes, inputs.sides(*inputs.values[at]), feeds[at].name)
+    else:
+        yield from _in_step(feeds)
+
+
+def _in_step(feeds: Sequence[_Feed]) -> Iterator[list[Side]]:
+    base, *others = feeds
+    for side in base:
+        sides = [side, *(feed.take(len(side)) for feed in others)]
+        if any(len(other) < len(side) for other in sides):
+            break
+        yield sides
+    for other in others:
+        if base.count_all() != other.count_all():
+            raise unequal_rows(base.model, other.model, base.taken, other.taken)
+
+
+def _through_disk(feeds: list[_Feed], by_row: list[_Feed], size: int) -> Iterator[list[Side]]:
+    with tempfile.TemporaryFile() as file:
+        spills = {feed: Spill(file, feed.name) for feed in feeds}
+        for sides in _in_step(by_row):
+            buckets = buckets_of(next(side["id"] for side in sides if "id" in side))
+            for feed, side in zip(by_row, sides, strict=True):
+                spills[feed].add(side, buckets)
+        for feed in feeds:
+            for side in feed:
+                spills[feed].add(side, buckets_of(side["id"]))
+        for index, run in enumerate(_runs(list(spills.values()), size)):
+            yield [
+                replace(spill.read(run), notes=() if index else sum_notes(spill.notes))
+                for spill in spills.values()
+            ]
+
+
+def _runs(spills: Sequence[Spill], size: int) -> list[list[int]]:
+    """The buckets in runs of about `size` bytes an input, each with some of the first's rows."""
+    runs: list[list[int]] = [[]]
+    held, has_base = 0, False
+    for bucket in range(BUCKETS):
+        if spills[0].sizes[bucket] and has_base and held >= 2 * size * len(spills):
+            runs.append([])
+            held = 0
+        runs[-1].append(bucket)
+        held += sum(spill.sizes[bucket] for spill in spills)
+        has_base |= bool(spills[0].sizes[bucket])
+    return runs
+
+
+def _check_repeats(hashes: NDArray[np.uint64], sides: Iterator[Side], name: str) -> None:
+    """Only if two ids hash alike is the input read again, to find them."""
+    hashes.sort()
+    repeated = pl.Series(hashes[1:][hashes[1:] == hashes[:-1]][:100]).implode()
+    if repeated.list.len().item():
+        suspects = [side.take(side["id"].hash().is_in(repeated).arg_true()) for side in sides]
+        check_ids(concatenate(suspects, name))
