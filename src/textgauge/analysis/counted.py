@@ -10,6 +10,7 @@ from textgauge.analysis.plan import Plan
 from textgauge.core.arrays import Ints
 from textgauge.core.examples import Examples
 from textgauge.core.metric import Metric, Statistic
+from textgauge.core.notes import Note
 from textgauge.core.tally import Tally
 from textgauge.inference.blocks import Placement
 
@@ -29,6 +30,14 @@ class Counted:
         examples = replace(self.examples.take(rows), notes=self.examples.notes)
         tallies = {s: replace(tally.take(rows), whole=None) for s, tally in self.tallies.items()}
         return Counted(self.plan, examples, tallies, place(examples, self.plan.unit))
+
+    def noting(self, note: Note) -> "Counted":
+        return replace(self, examples=replace(self.examples, notes=(*self.examples.notes, note)))
+
+    def labels(self) -> list[str]:
+        """Every label that was counted, of the reference or predicted."""
+        found = (tally.keys["label"] for tally in self.tallies.values() if "label" in tally.keys)
+        return sorted({label for labels in found for label in labels.drop_nulls().unique()})
 
     def per_example(self) -> pl.DataFrame:
         """A column for each metric that gives one example a score."""

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from textgauge.analysis.strata import Stratifier, stratifier
+from textgauge.core.arrays import Ints
 from textgauge.core.errors import InputError
 from textgauge.core.examples import Examples
 from textgauge.core.family import Breakdown
@@ -16,6 +16,8 @@ from textgauge.core.tasks import Task
 from textgauge.metrics import catalog, custom
 
 MetricLike = str | Spelling | Metric | Callable[..., Any]
+Strata = Mapping[str, Mapping[str, Ints]]
+"""For each field, the rows of each of its values."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,16 +29,24 @@ class Plan:
     stratifiers: tuple[Stratifier, ...] = ()
     unit: str | None = None
     signatures: Mapping[str, str]
+    passes: Mapping[Statistic, Statistic]
+    """For each statistic that a metric or the breakdown needs, the one that is counted."""
 
-    @cached_property
-    def passes(self) -> Mapping[Statistic, Statistic]:
-        """For each statistic that a metric or the breakdown needs, the one that is counted."""
-        tabled = self.breakdown.columns.values() if self.breakdown else ()
-        return _fuse(metric.statistic for metric in (*self.metrics.values(), *tabled))
+    def renamed(self, names: Mapping[str, str]) -> "Plan":
+        """Just some of the metrics, as new name to old, and no breakdown."""
+        return replace(
+            self,
+            metrics={new: self.metrics[old] for new, old in names.items()},
+            signatures={new: self.signatures[old] for new, old in names.items()},
+            breakdown=None,
+        )
 
     def sliced(self, examples: Examples, by: Iterable[str], folder: Path | None = None) -> "Plan":
         fields = dict.fromkeys(by)
         return replace(self, stratifiers=tuple(stratifier(f, examples, folder) for f in fields))
+
+    def strata(self, examples: Examples) -> Strata:
+        return {field.name: field.split(examples) for field in self.stratifiers}
 
 
 def name_metrics(
@@ -69,10 +79,13 @@ def make_plan(
     family = catalog.family(examples.task)
     chosen = metrics or name_metrics(examples.task, family.defaults(examples))
     settled = {name: metric.settle(examples) for name, metric in chosen.items()}
+    breakdown = family.breakdown(examples, list(settled.values())) if family.breakdown else None
+    tabled = breakdown.columns.values() if breakdown else ()
     return Plan(
         task=examples.task,
         metrics=settled,
-        breakdown=family.breakdown(examples, list(settled.values())) if family.breakdown else None,
+        breakdown=breakdown,
+        passes=_fuse(metric.statistic for metric in (*settled.values(), *tabled)),
         unit=unit,
         signatures={name: metric.signature(examples.settings) for name, metric in settled.items()},
     ).sliced(examples, by, folder)

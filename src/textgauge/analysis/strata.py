@@ -23,7 +23,7 @@ MISSING = "(missing)"
 MOST_STRATA = 10_000
 _MOST_UNBINNED = 12
 _USUAL_BINS = 4
-_CROSS = " × "
+CROSS = " × "
 
 
 @dataclass(frozen=True)
@@ -103,15 +103,15 @@ class _Binned(_Column):
 
 
 @dataclass(frozen=True)
-class Crossed(Stratifier):
+class _Crossed(Stratifier):
     parts: tuple[Stratifier, ...]
 
     def values(self, examples: Examples) -> pl.Series:
         columns = pl.DataFrame({str(i): part.values(examples) for i, part in enumerate(self.parts)})
-        return columns.select(pl.concat_str(pl.all(), separator=_CROSS)).to_series()
+        return columns.select(pl.concat_str(pl.all(), separator=CROSS)).to_series()
 
     def sort_key(self, value: str) -> tuple[object, ...]:
-        return tuple(p.sort_key(v) for p, v in zip(self.parts, value.split(_CROSS), strict=False))
+        return tuple(p.sort_key(v) for p, v in zip(self.parts, value.split(CROSS), strict=False))
 
 
 def stratifier(spelling: str, examples: Examples, folder: Path | None = None) -> Stratifier:
@@ -119,7 +119,7 @@ def stratifier(spelling: str, examples: Examples, folder: Path | None = None) ->
     if find_field(examples, spelling) is not None:
         return _bin(_Column(spelling, spelling), examples, None)
     if len(parts := re.split(r"\s*[*×]\s*(?![^(]*\))", spelling)) > 1:
-        return Crossed(spelling, tuple(stratifier(part, examples, folder) for part in parts))
+        return _Crossed(spelling, tuple(stratifier(part, examples, folder) for part in parts))
     name, bracket, rest = spelling.replace("（", "(").partition("(")
     name, options = name.strip(), dict(Spelling.parse(f"by{bracket}{rest}").options)
     bins = options.pop("bins", None)

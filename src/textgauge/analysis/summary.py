@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from textgauge.analysis.counted import Counted
-from textgauge.analysis.plan import Plan
+from textgauge.analysis.plan import Plan, Strata
 from textgauge.core.arrays import Ints
 from textgauge.core.errors import InputError
 from textgauge.core.metric import Metric, Statistic
@@ -64,11 +64,12 @@ def gather(counted: Counted, rows: Ints | None = None) -> Part:
     return Part(plan, {s: placement.gather(tally) for s, tally in tallies.items()})
 
 
-def summarise(counted: Counted) -> Summary:
+def summarise(counted: Counted, strata: Strata | None = None) -> Summary:
+    """Systems that are to be paired are given the same `strata`."""
     plan, examples = counted.plan, counted.examples
     slices = {
-        field.name: {value: gather(counted, rows) for value, rows in field.split(examples).items()}
-        for field in plan.stratifiers
+        field: {value: gather(counted, rows) for value, rows in parts.items()}
+        for field, parts in (plan.strata(examples) if strata is None else strata).items()
     }
     confusion = None
     if plan.breakdown and plan.breakdown.confusion:

@@ -39,7 +39,7 @@ def several(given: T | Iterable[T] | None) -> list[T]:
     """One thing, or many, as a list."""
     if given is None:
         return []
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]  # type: ignore[list-item]
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def references_of(reference: Any, prediction: Any) -> Sequence[Any]:

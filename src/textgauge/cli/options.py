@@ -106,9 +106,11 @@ def taking(*groups: Callable[..., None]) -> Callable[[Command], Command]:
     """Give a command these groups' options, which reach it as its ``**options``."""
 
     def extend(command: Command) -> Command:
+        # What to measure comes first in the help, then the command's own options.
+        sources: list[Callable[..., None]] = [*groups[:1], command, *groups[1:]]
         parameters = [
             parameter.replace(kind=parameter.KEYWORD_ONLY)
-            for function in (*groups[:1], command, *groups[1:])
+            for function in sources
             for parameter in inspect.signature(function).parameters.values()
             if parameter.kind is not parameter.VAR_KEYWORD
         ]

@@ -9,6 +9,8 @@ import polars as pl
 from textgauge.core.examples import Examples
 from textgauge.core.notes import Note
 
+Role = Literal["input", "reference", "prediction"]
+
 
 @dataclass(frozen=True)
 class Kind:
@@ -44,7 +46,7 @@ class Mark:
 
 @dataclass(frozen=True)
 class Passage:
-    role: Literal["input", "reference", "prediction"]
+    role: Role
     text: str
     marks: tuple[Mark, ...] = ()
     """In order of their start. They may overlap."""

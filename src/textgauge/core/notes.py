@@ -34,6 +34,11 @@ class Note:
         template = self.zh if language == "zh" else self.en
         return _PluralFormatter().format(template, **self.values)
 
+    def about(self, subject: str) -> "Note":
+        """This note, saying which system or file it speaks of."""
+        subject = subject.replace("{", "{{").replace("}", "}}")
+        return Note(f"{subject}: {self.en}", f"{subject}：{self.zh}", **self.values)
+
     def __str__(self) -> str:
         return self.text()
 

@@ -141,9 +141,9 @@ class Blocks:
         numbers, position = renumber(bucket(scramble(self.numbers), count))
         return replace(self, tally=self.tally.regroup(position, len(numbers)), numbers=numbers)
 
-    def finest(self) -> tuple[Tally, Placement]:
-        """The smallest rows known, with their units."""
-        return self.origin or (self.tally, Placement(scramble(self.numbers), self.numbers, False))
+    def as_units(self) -> Placement:
+        """Each block as a unit of its own."""
+        return Placement(scramble(self.numbers), self.numbers, clustered=False)
 
     @classmethod
     def merge(cls, parts: Sequence["Blocks"]) -> "Blocks":

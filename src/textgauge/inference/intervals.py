@@ -69,9 +69,7 @@ def _intervals(
     if blocks.units.count < FEWEST_UNITS or len(blocks) < 2:
         return (unknown, unknown), [""] * size, TOO_FEW_UNITS
 
-    by_bootstrap = inference.interval == "bootstrap" or (
-        inference.interval == "auto" and not metric.differentiable
-    )
+    by_bootstrap = inference.bootstraps(metric.differentiable)
     low, high = (_bootstrap if by_bootstrap else _jackknife)(metric, blocks, inference, values)
     # Resampling sees no spread in a perfect score, and too little in a handful of cases.
     cases = cases_behind(metric, blocks)
@@ -109,7 +107,9 @@ def _of_proportion(trials: Trials, alpha: float) -> Bounds:
 def _jackknife(metric: Metric, blocks: Blocks, inference: Inference, values: Floats) -> Bounds:
     [replicates] = replicate(metric, blocks)
     left_out, scale = replicates.left_out(), metric.scale
-    reach = quantiles.student(inference.alpha, len(left_out) - 1) * standard_error(left_out)
+    reach = quantiles.student(inference.alpha, len(left_out) - 1) * standard_error(
+        left_out, left_out
+    )
     steps = np.stack([-reach, reach])
     with np.errstate(all="ignore"):
         if scale.link == "log":

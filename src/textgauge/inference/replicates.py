@@ -33,7 +33,7 @@ def chunks(total: int, width: int) -> Iterator[int]:
 
 def combine(weights: Floats, rows: Floats) -> Floats:
     """One weighted sum of `rows` for each row of `weights`."""
-    return np.tensordot(weights, rows, axes=1)
+    return np.asarray(np.tensordot(weights, rows, axes=1), dtype=np.float64)
 
 
 class Replicates(ABC):
@@ -55,9 +55,9 @@ class Replicates(ABC):
     @abstractmethod
     def weighted(self, weights: Floats) -> Floats: ...
 
-    def bootstrapped(self, inference: Inference) -> Floats:
-        """Two systems with the same blocks get the same draws, so their rows are paired."""
-        random, size = np.random.default_rng(inference.seed), len(self.blocks)
+    def bootstrapped(self, inference: Inference, stream: int = 0) -> Floats:
+        """Systems with the same blocks and `stream` get the same draws, so their rows pair."""
+        random, size = np.random.default_rng([inference.seed, stream]), len(self.blocks)
 
         def draw(count: int) -> Floats:
             cells = random.integers(size, size=(count, size)) + np.arange(count)[:, None] * size
@@ -126,7 +126,7 @@ def deviations(left_out: Floats) -> Floats:
     return scaled
 
 
-def standard_error(left_out: Floats) -> Floats:
-    """NaN where the value hangs on one block, or where only rounding moves it."""
+def standard_error(left_out: Floats, scores: Floats) -> Floats:
+    """NaN where the value hangs on one block, or moves only by the rounding of `scores`."""
     error = np.linalg.norm(deviations(left_out), axis=0)
-    return np.where(error > 1e-9 * np.maximum(np.abs(left_out[0]), 1e-3), error, np.nan)
+    return np.where(error > 1e-9 * np.maximum(np.abs(scores[0]), 1e-3), error, np.nan)

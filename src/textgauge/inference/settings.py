@@ -38,6 +38,10 @@ class Inference:
         if self.seed < 0:
             raise InputError("the seed is negative", "Give 0 or more.")
 
+    def bootstraps(self, differentiable: bool) -> bool:
+        """Whether a metric's interval comes from the bootstrap."""
+        return self.interval == "bootstrap" or (self.interval == "auto" and not differentiable)
+
     @property
     def alpha(self) -> float:
         return round(1 - self.confidence, 12)

@@ -47,7 +47,7 @@ class FunctionMetric(MeanOfValues):
                 ):
                     raise InputError(
                         f"{self.name} gave {result!r} for {examples.name_of(row)}",
-                        "Return a finite number within its bounds, or None where it does not apply.",
+                        "Return a number within its bounds, or None where it does not apply.",
                     )
                 values[row] = np.nan if result is None else result
                 advance(1)

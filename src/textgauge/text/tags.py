@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from textgauge.core.arrays import Bools, Ints, factorize, offsets_of
+from textgauge.text.lists import flatten
 
 Scheme = Literal["io", "bio", "bioes"]
 """What a well-formed chunk must mark: nothing (IO, IOB1), its start, or both of its ends."""
@@ -41,6 +42,11 @@ def parse_tag(tag: str) -> Tag:
     return Tag(found["mark"].upper(), found["label"] or UNTYPED) if found else Tag("", tag)
 
 
+def is_entity_tag(text: str) -> bool:
+    """Whether a text is plainly a tag. A bare type could be any word."""
+    return text == OUTSIDE or (text[:1].isupper() and bool(parse_tag(text).mark))
+
+
 @dataclass(frozen=True, eq=False)
 class Chunks:
     """Runs of tokens ``[start, end)``, in order. `label` is a position in `labels`."""
@@ -71,12 +77,6 @@ class Chunks:
         if len(self.row) and not (self.opened & ~parts_neighbours).any():
             return "io"
         return "bioes" if self.closed.any() else "bio"
-
-
-def flatten(lists: pl.Series) -> tuple[pl.Series, Ints]:
-    """The items of all lists in one column, and how many each list holds."""
-    items = lists.explode(empty_as_null=False, keep_nulls=False)
-    return items, lists.list.len().fill_null(0).to_numpy().astype(np.int64)
 
 
 def decode(sentences: pl.Series) -> Chunks:

@@ -40,6 +40,16 @@ def test_equals_scikit_learn_under_ties(name, seed):
     assert value_of(single, name) == pytest.approx(oracle(np.eye(4)[classes], scores))
 
 
+@pytest.mark.parametrize("middle", [0.0, 1.0, -7.0])
+def test_scores_that_differ_in_their_last_bits_are_told_apart(middle):
+    random = np.random.default_rng(0)
+    steps = random.integers(-300, 300, 1000)
+    truth = steps + random.normal(0, 100, 1000) > 0
+    scores = middle + steps * abs(np.spacing(middle))
+    expected = sklearn.roc_auc_score(truth, steps)
+    assert value_of(binary(truth, scores), "roc_auc") == pytest.approx(expected, abs=1e-12)
+
+
 def test_two_columns_for_0_and_1_speak_for_1():
     examples = classified(
         "00101", scores={"0": [0.9, 0.3, 0.4, 0.8, 0.1], "1": [0.1, 0.7, 0.6, 0.2, 0.9]}
@@ -77,7 +87,7 @@ def test_a_grid_bounds_the_keys_and_leaves_its_own_steps_alone():
     steps = np.arange(101) / 100
     scores = np.concatenate([steps, steps + 0.009])
     metric, tally = counted(binary(scores > 0.5, scores), "roc_auc(grid=100)")
-    assert tally.keys["score"].to_list() == steps.tolist()
+    assert tally.keys["negated_score"].to_list() == (-steps[::-1]).tolist()
     assert (tally.total["positive"] + tally.total["negative"] == 2).all()
     assert "grid:100" in metric.signature({})
 

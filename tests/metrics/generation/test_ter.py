@@ -34,9 +34,7 @@ def test_equals_sacrebleu(kinds, longest, size):
     assert_each_equal(predictions, references)
 
 
-@pytest.mark.parametrize(
-    ("predicted", "gold"), [(1, 130), (2, 250), (130, 1), (30, 90), (90, 30)]
-)
+@pytest.mark.parametrize(("predicted", "gold"), [(1, 130), (2, 250), (130, 1), (30, 90), (90, 30)])
 def test_equals_sacrebleu_where_the_band_matters(predicted, gold):
     rng = random.Random(gold)
     words = [f"w{rng.randrange(200)}" for _ in range(250)]

@@ -11,7 +11,7 @@ from textgauge.core.errors import InputError, listing
 from textgauge.core.examples import Examples
 from textgauge.core.notes import Note
 from textgauge.core.tasks import Task
-from textgauge.formats.align import align, check_filled, read_meta
+from textgauge.formats.align import align, read_meta
 from textgauge.formats.cells import as_keys
 from textgauge.formats.ranking.judgments import distinct_judgments, judgment_lists
 from textgauge.formats.ranking.listing import Entries, Listing
@@ -30,36 +30,28 @@ def load(request: Request) -> Examples:
     judged = distinct_judgments(judgments)
     reference = _with_column(judgments.queries, "reference", judgment_lists(judgments, judged))
     # The join needs only each query's number in the run.
-    prediction = _with_column(run.queries, "number", pl.int_range(len(run.queries), eager=True))
+    prediction = _with_column(run.queries, "number", pl.int_range(run.size, eager=True))
     reference, prediction = _keyed_like(reference, prediction), _keyed_like(prediction, reference)
-    check_filled(reference)
-    check_filled(prediction)
-    strays = _stray_queries(reference, prediction)
-    if len(strays):
-        prediction = prediction.take((~prediction["id"].is_in(strays.implode())).arg_true())
-    examples = align("ranking", prediction, [reference], read_meta(request))
+    if (meta := read_meta(request)) is not None:
+        meta = _keyed_like(meta, reference)
+    examples = align("ranking", prediction, [reference], meta, is_part=request.shard is not None)
     numbers = examples["number"]
     rankings = rank_run(run, renumbered(judged, numbers.fill_null(-1).to_numpy()))
     frame = examples.frame.drop("number").with_columns(prediction=rankings.gather(numbers))
-    examples = replace(examples, frame=frame)
-    notes = examples.notes
-    if examples.reference.null_count():
-        unjudged = examples.reference.is_null()
-        if unjudged.all():
-            raise reference.error("no query has judgments", "Check the --reference-column.")
-        strays = pl.concat([strays, _names(examples, unjudged)])
-        examples = examples.take(np.flatnonzero(~unjudged.to_numpy()))
-    notes += tuple(_notes(examples, strays, judged))
-    return replace(examples, notes=tuple(dict.fromkeys(notes)))
+    examples = _without_unjudged(replace(examples, frame=frame))
+    # A file that holds both sides gives its notes twice.
+    return replace(
+        examples, notes=tuple(dict.fromkeys((*examples.notes, *_notes(examples, judged))))
+    )
 
 
-def load_side(task: Task, source: Any, role: str, reading: Reading) -> Side:
+def load_side(task: Task, source: Any, role: str, reading: Reading) -> Examples:
     """A run, in full, or judgments, with nothing to join them to."""
     check_formats(reading, FORMATS)
     found = read_listing(source, role, reading)
     is_run = role == "prediction"
     lists = rank_run(found) if is_run else judgment_lists(found, distinct_judgments(found))
-    return _with_column(found.queries, role, lists)
+    return align(task, _with_column(found.queries, role, lists))
 
 
 def _read_both(request: Request) -> tuple[Listing, Listing]:
@@ -81,9 +73,9 @@ def _read_both(request: Request) -> tuple[Listing, Listing]:
 
 
 def _with_column(queries: Side, name: str, column: pl.Series) -> Side:
-    frame = queries.frame.to_dict() | {name: column}
-    frame.pop("place", None)
-    return replace(queries, frame=pl.DataFrame(frame))
+    if not len(column):
+        raise queries.error("it holds no queries", "Check that it was written in full.")
+    return replace(queries, frame=pl.DataFrame(queries.frame.to_dict() | {name: column}))
 
 
 def _keyed_like(side: Side, other: Side) -> Side:
@@ -96,37 +88,31 @@ def _keyed_like(side: Side, other: Side) -> Side:
     return replace(side, frame=side.frame.drop("text").with_columns(id=ids))
 
 
-def _stray_queries(reference: Side, prediction: Side) -> pl.Series:
-    """The run's queries that have no judgments."""
-    if "id" not in reference or "id" not in prediction or reference["id"].equals(prediction["id"]):
-        return pl.Series(dtype=pl.String)
-    ours, theirs = prediction["id"], reference["id"]
-    strays = ours.filter(~ours.is_in(theirs.implode()))
-    if len(strays) == len(ours):
-        raise prediction.error(
-            f"it has no query in common with {reference.input.name}: its queries are "
-            f"{_some(ours)}, against {_some(theirs)}",
-            "Queries are compared as text. Check that the judgments are those of this run.",
-        )
-    return strays
+def _without_unjudged(examples: Examples) -> Examples:
+    """A query of a log whose judgments are null is one that the reference lacks."""
+    if not examples.reference.null_count():
+        return examples
+    unjudged = examples.reference.is_null()
+    if unjudged.all():
+        raise examples.error_at(0, "no query has judgments", "Check the --reference-column.")
+    note = Note(
+        "{count:query has no judgments and is|queries have no judgments and are} ignored: {names}",
+        "{count:,} 个查询没有相关性标注，已忽略：{names}",
+        count=examples.reference.null_count(),
+        names=_names(examples, unjudged),
+    )
+    judged = examples.take(np.flatnonzero(~unjudged.to_numpy()))
+    return replace(judged, notes=(*examples.notes, note))
 
 
-def _notes(examples: Examples, strays: pl.Series, judged: Entries) -> Iterator[Note]:
+def _notes(examples: Examples, judged: Entries) -> Iterator[Note]:
     if count := examples.prediction.null_count():
         yield Note(
             "{count:judged query is missing from the run and scores|judged queries are missing "
             "from the run and score} 0: {names}",
             "{count:,} 个已标注的查询不在检索结果中，按 0 分计：{names}",
             count=count,
-            names=_some(_names(examples, examples.prediction.is_null())),
-        )
-    if len(strays):
-        yield Note(
-            "{count:query of the run has no judgments and is|queries of the run have no judgments "
-            "and are} ignored: {names}",
-            "{count:,} 个查询没有相关性标注，已忽略：{names}",
-            count=len(strays),
-            names=_some(strays),
+            names=_names(examples, examples.prediction.is_null()),
         )
     retrieved = examples.prediction.explode(empty_as_null=False, keep_nulls=False)
     documents = retrieved.struct.field("document")
@@ -145,10 +131,8 @@ def _share_any(ours: pl.Series, theirs: pl.Series) -> bool:
     return any(ours[:most].is_in(theirs[:most].implode()).any() for most in (5000, None))
 
 
-def _names(examples: Examples, chosen: pl.Series) -> pl.Series:
-    if "id" in examples:
-        return examples["id"].filter(chosen)
-    return pl.Series([examples.name_of(row) for row in chosen.arg_true()], dtype=pl.String)
+def _names(examples: Examples, chosen: pl.Series) -> str:
+    return listing(map(examples.name_of, chosen.arg_true()[:6]))
 
 
 def _some(names: pl.Series) -> str:

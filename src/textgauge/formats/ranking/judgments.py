@@ -26,4 +26,4 @@ def distinct_judgments(listing: Listing) -> Entries:
 
 def judgment_lists(listing: Listing, judged: Entries) -> pl.Series:
     records = pl.DataFrame({"document": judged.document, "grade": judged.value})
-    return nest(records, judged.query, len(listing.queries), listing.absent)
+    return nest(records, judged.query, listing.size, listing.absent)

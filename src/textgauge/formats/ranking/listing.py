@@ -53,7 +53,9 @@ class Listing:
     """A run, or judgments."""
 
     queries: Side
-    """A row per query. `Entries.query` counts these rows."""
+    """Whatever is known of each query, such as its id. `Entries.query` counts these rows."""
+    size: int
+    """How many queries there are, which `queries` cannot say if it has no column."""
     batches: Sequence[Entries]
     """At least one, each in order of query."""
     meaning: Meaning

@@ -57,7 +57,7 @@ def read_long(
             above = np.arange(len(batch)) - batch.query.searchsorted(batch.query)
             batch.value[:] += counts[batch.query] + above
             counts += np.bincount(batch.query, minlength=len(ids))
-    return Listing(queries, entries, found.meaning)
+    return Listing(queries, len(ids), entries, found.meaning)
 
 
 def _columns_of(table: Table, role: str, reading: Reading, both: bool) -> _Columns:
@@ -128,7 +128,7 @@ def _query_fields(others: pl.DataFrame, query: pl.Series) -> pl.DataFrame:
     """A row per query, of the columns that never differ within one."""
     groups = others.hstack([query.alias(_ID)]).group_by(_ID)
     varies = groups.agg(pl.all().n_unique() > 1).drop(_ID)
-    return groups.first().drop(pl.selectors.by_name(c.name for c in varies if c.any()))
+    return groups.first().drop(pl.selectors.by_name([c.name for c in varies if c.any()]))
 
 
 def _merged_fields(parts: list[pl.DataFrame], ids: pl.Series) -> pl.DataFrame:

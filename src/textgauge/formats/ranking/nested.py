@@ -64,7 +64,9 @@ def read_nested(queries: Side, cells: Sequence[Any], role: str) -> Listing:
             value = value * np.array([1 if p.meaning == "score" else -1 for p in parsed])[query]
         _check_ids(queries, ids, query)
         batches.append(Entries(query, as_keys(ids), value, lines[query]))
-    return Listing(queries, batches, meaning, np.array([cell is None for cell in cells]))
+    return Listing(
+        queries, len(cells), batches, meaning, np.array([cell is None for cell in cells])
+    )
 
 
 def split_cell(cell: Any) -> Any:

@@ -26,7 +26,7 @@ def rank_run(run: Listing, judged: Entries | None = None) -> pl.Series:
     Given the `judged` documents, in order of the run's own query numbers, a list leaves out the
     documents below `TOP_KEPT` that no measure needs.
     """
-    size = len(run.queries)
+    size = run.size
     starts = offsets_of(sum(np.bincount(batch.query, minlength=size) for batch in run.batches))
     step = max(SHARD_ROWS, starts[-1] // MOST_SHARDS)
     edges = np.append(np.unique(np.searchsorted(starts, range(0, starts[-1] or 1, step))), size)

@@ -47,9 +47,7 @@ def read_listing(value: Any, role: str, reading: Reading, *, both: bool = False)
     if not _is_by_query(value):
         return _read_table(value, role, reading, both)
     if not isinstance(value, Mapping):
-        # A side with no column has no rows.
-        places = pl.DataFrame({"place": pl.int_range(len(value), eager=True)})
-        return read_nested(Side(places, pl.DataFrame(), described, notes), value, role)
+        return read_nested(Side(pl.DataFrame(), pl.DataFrame(), described, notes), value, role)
     ids = as_keys(column_of(list(value))).alias("id")
     queries = Side(ids.to_frame(), pl.DataFrame(), described, notes)
     if ids.null_count():
@@ -129,10 +127,7 @@ def _read_table(value: Any, role: str, reading: Reading, both: bool) -> Listing:
         query = table.find(columns.QUERY_ID, option="--id-column", skip=lists)
         reading = replace(reading, id_column=query)
     queries = side_of(table, role, reading, {}, {role: column}, used=lists)
-    places = pl.int_range(len(table), eager=True)
-    return read_nested(
-        replace(queries, frame=queries.frame.with_columns(place=places)), cells, role
-    )
+    return read_nested(queries, cells, role)
 
 
 def _texts(cells: Sequence[Any]) -> list[str]:

@@ -71,7 +71,7 @@ def read_trec(source: Source, role: str, given_format: str | None) -> Listing:
     shown = {} if name == "trec" else {meaning: str(layout.fields.index(layout.value) + 1)}
     described = Input(role, source.name, name, shown)
     queries = Side(ids.to_frame(), pl.DataFrame(), described, (*source.notes, *notes))
-    return Listing(queries, batches, meaning)
+    return Listing(queries, len(ids), batches, meaning)
 
 
 def _sample(source: Source) -> tuple[str, list[list[str]]]:

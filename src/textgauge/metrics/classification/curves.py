@@ -11,7 +11,8 @@ from textgauge.core.examples import Examples
 from textgauge.core.family import Definition
 from textgauge.core.scale import SHARE, Scale
 from textgauge.core.tally import Totals
-from textgauge.metrics.classification.sweep import ScoreCounts, Sweep, SweepMetric, sweeps
+from textgauge.metrics.classification.score_counts import ScoreCounts
+from textgauge.metrics.classification.sweep import Sweep, SweepMetric, sweeps
 from textgauge.metrics.labels.scores import AVERAGE_OF_SHARES
 
 
@@ -36,14 +37,14 @@ class Area(SweepMetric):
         return np.clip(ratio(np.nansum(areas, axis=0), np.isfinite(areas).sum(axis=0)), 0.0, 1.0)
 
     def gradient(self, totals: Totals) -> Mapping[str, Floats]:
-        positive, negative = np.zeros((2, 1, totals.keys.height))
+        slopes = np.zeros((2, 1, totals.keys.height))
         labels = 0
         for sweep in sweeps(totals):
             if not np.isnan(area := self.area(sweep)[0]):
-                up, down = self.slopes(sweep, area)
-                positive[:, sweep.columns], negative[:, sweep.columns] = up[:, ::-1], down[:, ::-1]
+                slopes[0, :, sweep.columns], slopes[1, :, sweep.columns] = self.slopes(sweep, area)
                 labels += 1
-        return {"positive": positive / (labels or 1), "negative": negative / (labels or 1)}
+        slopes /= labels or 1
+        return {"positive": slopes[0], "negative": slopes[1]}
 
     def support(self, totals: Totals) -> Floats:
         fewer: Floats = np.minimum(totals["positive"].sum(axis=1), totals["negative"].sum(axis=1))

@@ -36,7 +36,7 @@ class LogLoss(MeanOfValues):
             for label in scores.labels:
                 chance = _probabilities(examples, scores, label)
                 chance = np.where(scores.holds(label), chance, 1 - chance)
-                losses += _loss(np.where(scores.missing(), 0.0, chance))
+                losses += _loss(np.where(scores.missing, 0.0, chance))
             return losses / len(scores.labels)
         right, total = np.zeros(len(examples)), np.zeros(len(examples))
         for label in scores.labels:
@@ -67,7 +67,7 @@ def _probabilities(examples: Examples, scores: Scores, label: str) -> Floats:
 
 def _require_sum_of_one(examples: Examples, scores: Scores, total: Floats) -> None:
     slack = min(ROUNDING * len(scores.labels), MOST_ROUNDING) + 1e-9
-    off = (np.abs(total - 1) > slack) & ~scores.missing()
+    off = (np.abs(total - 1) > slack) & ~scores.missing
     if off.any():
         row = int(off.argmax())
         raise examples.error_at(

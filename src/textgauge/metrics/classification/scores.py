@@ -1,6 +1,7 @@
 """A system's score for each label, laid beside the reference."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -31,6 +32,7 @@ class Scores:
     def labels(self) -> list[str]:
         return sorted(self.columns.columns)
 
+    @cached_property
     def missing(self) -> Bools:
         """The examples with no score at all."""
         absent = pl.all_horizontal(pl.all().fill_nan(None).is_null())

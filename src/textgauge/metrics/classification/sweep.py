@@ -1,6 +1,6 @@
-"""Examples counted by their score, from which every threshold's outcome follows."""
+"""The outcome of every threshold, as one sweep from the highest score down."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, Self
@@ -8,75 +8,16 @@ from typing import ClassVar, Self
 import numpy as np
 import polars as pl
 
-from textgauge.core.arrays import Bools, Floats, ratio
+from textgauge.core.arrays import Floats, ratio
 from textgauge.core.errors import InputError, suggest
 from textgauge.core.examples import Examples
 from textgauge.core.metric import Metric, Statistic
 from textgauge.core.notes import Note
 from textgauge.core.options import option
-from textgauge.core.tally import Count, Entries, Tally, Totals
+from textgauge.core.tally import Totals
 from textgauge.metrics.classification.matching import is_multi_label
-from textgauge.metrics.classification.scores import Scores, unscored
-
-_KEYS = {"label": pl.String, "score": pl.Float64}
-
-
-@dataclass(frozen=True)
-class ScoreCounts(Statistic):
-    """``positive`` and ``negative`` examples, keyed by ``label`` and ``score``."""
-
-    label: str | None = None
-    grid: int | None = None
-
-    def count(self, examples: Examples) -> Tally:
-        scores = Scores.of(examples)
-        labels = [label for label in scores.labels if self.label in {None, label}]
-        missing = scores.missing()
-        key = np.empty((len(labels), len(examples)), dtype=np.int64)
-        row, positive = np.empty_like(key), np.empty(key.shape, dtype=bool)
-        keys, width = [pl.DataFrame(schema=_KEYS)], 0
-        for index, label in enumerate(labels):
-            holds = scores.holds(label)
-            values = self._on_grid(_fill(scores.values(label), holds, missing))
-            row[index] = order = np.argsort(values)
-            positive[index], values = holds[order], values[order]
-            is_new = np.ones(len(values), dtype=bool)
-            is_new[1:] = values[1:] != values[:-1]
-            key[index] = np.cumsum(is_new) + (width - 1)
-            keys.append(pl.select(label=pl.lit(label), score=pl.Series(values[is_new])))
-            width += keys[-1].height
-        counts: dict[str, Count] = {
-            "positive": Entries(key[positive], row[positive]),
-            "negative": Entries(key[~positive], row[~positive]),
-        }
-        if self.label is None:
-            counts["unscored"] = unscored(examples, labels)
-        return Tally(len(examples), counts, pl.concat(keys))
-
-    def notes(self, totals: Totals) -> Iterable[Note]:
-        if self.label is None and (count := int(totals["unscored"][0])):
-            yield Note(
-                "{count:example has|examples have} a label that the system gives no score for; "
-                "averages from scores leave such labels out",
-                "{count:,} 条样本的标签没有对应的分数，基于分数的平均值不含这些标签",
-                count=count,
-            )
-
-    def _on_grid(self, values: Floats) -> Floats:
-        """Each score moved down to the nearest step, so that steps are true thresholds."""
-        if self.grid is None:
-            return values
-        steps = np.rint(values * self.grid)
-        on_grid: Floats = (steps - (steps / self.grid > values)) / self.grid
-        return on_grid
-
-
-def _fill(values: Floats, holds: Bools, missing: Bools) -> Floats:
-    """A label that an answer leaves out ranks last. No answer ranks wherever it is most wrong."""
-    absent = np.isnan(values)
-    if not absent.any():
-        return values
-    return np.where(absent, np.where(missing & ~holds, np.inf, -np.inf), values)
+from textgauge.metrics.classification.score_counts import ScoreCounts
+from textgauge.metrics.classification.scores import Scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,10 +26,14 @@ class Sweep:
 
     label: str
     columns: slice
-    """Where it stands among the keys, which run from the lowest score up."""
-    scores: Floats
+    """Where it stands among the keys."""
+    negated_scores: pl.Series
     positive: Floats
     negative: Floats
+
+    @cached_property
+    def scores(self) -> Floats:
+        return 0.0 - self.negated_scores.to_numpy()
 
     @cached_property
     def hits(self) -> Floats:
@@ -120,17 +65,12 @@ class Sweep:
 
 def sweeps(totals: Totals) -> Iterator[Sweep]:
     """The sweep of each label of a `ScoreCounts`."""
-    labels, scores = totals.keys["label"], totals.keys["score"]
+    labels, negated = totals.keys["label"], totals.keys["negated_score"]
     start = 0
     while start < len(labels):
         columns = slice(start, labels.search_sorted(labels[start], "right"))
-        yield Sweep(
-            labels[start],
-            columns,
-            scores[columns].to_numpy()[::-1],
-            totals["positive"][:, columns][:, ::-1],
-            totals["negative"][:, columns][:, ::-1],
-        )
+        positive, negative = totals["positive"][:, columns], totals["negative"][:, columns]
+        yield Sweep(labels[start], columns, negated[columns], positive, negative)
         start = columns.stop
 
 

@@ -76,7 +76,7 @@ class Threshold(SweepMetric):
         thresholds = np.concatenate([self._reaching(sweep, near) for near in goals])
         goals, thresholds = goals[np.isfinite(thresholds)], thresholds[np.isfinite(thresholds)]
         steepness = ratio(np.diff(thresholds).sum(), np.diff(goals).sum(), otherwise=0.0)
-        return {name: -steepness / cases * slope[None, ::-1] for name, slope in slopes.items()}
+        return {name: -steepness / cases * slope[None] for name, slope in slopes.items()}
 
     def details(self, totals: Totals) -> Mapping[str, float]:
         sweep = next(sweeps(totals), None)

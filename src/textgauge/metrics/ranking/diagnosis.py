@@ -82,16 +82,12 @@ def _repair(examples: Examples, measure: RelevanceMeasure, faults: pl.DataFrame)
     dropped = has("unjudged") & grade.is_null() & (rank <= _top_of(measure))
     lifted = has("ranked_low", "nothing_retrieved") & relevant
     added = matching.judged.filter(has("nothing_retrieved") & relevant)
+    place_at_top = pl.when(lifted).then(grade).rank("ordinal", descending=True)
+    shift = lifted.cum_sum(reverse=True).cast(pl.Int64) - dropped.cum_sum()
     mended = (
         pl.concat([matching.ranked, added], how="diagonal")
-        .with_columns(
-            rank=pl.when(lifted)
-            .then(pl.when(lifted).then(grade).rank("ordinal", descending=True).over("row"))
-            .otherwise(
-                rank + (lifted.cum_sum(reverse=True) - dropped.cum_sum().cast(int)).over("row")
-            )
-        )
-        .filter(~dropped)
+        .with_columns(rank=pl.coalesce(place_at_top, rank + shift).over("row"), dropped=dropped)
+        .filter(dropped=False)
         .sort("row", "rank")
         .group_by("row")
         .agg(prediction=pl.struct("document", "rank", score=pl.lit(None, pl.Float64)))

@@ -9,7 +9,7 @@ import polars as pl
 from textgauge.core.arrays import Bools, Ints, factorize, ranges
 from textgauge.core.errors import InputError
 from textgauge.core.examples import SPANS
-from textgauge.text.tags import flatten
+from textgauge.text.lists import flatten, nest
 
 MOST_POSITIONS = 100_000_000
 
@@ -38,14 +38,9 @@ class Spans:
 
     def to_column(self, size: int) -> pl.Series:
         """A column of `SPANS` for `size` examples, each one's spans in order."""
-        frame = pl.DataFrame(
-            {"row": self.row, "start": self.start, "end": self.end, "label": self.names},
-            schema_overrides={"row": pl.Int64},
-        )
-        lists = frame.sort(pl.all()).group_by("row").agg(spans=pl.struct("start", "end", "label"))
-        rows = pl.select(row=pl.int_range(size))
-        joined = rows.join(lists, on="row", how="left", maintain_order="left")
-        return joined.select(pl.col("spans").cast(SPANS).fill_null([])).to_series()
+        spans = self.take(np.lexsort((self.label, self.end, self.start, self.row)))
+        frame = pl.DataFrame({"start": spans.start, "end": spans.end, "label": spans.names})
+        return nest(frame.to_struct(), np.bincount(spans.row, minlength=size)).cast(SPANS)
 
     @property
     def names(self) -> pl.Series:

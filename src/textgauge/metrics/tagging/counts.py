@@ -12,7 +12,7 @@ from textgauge.core.metric import Statistic
 from textgauge.core.tally import Entries, Tally
 from textgauge.metrics.labels.confusion import confusion_tally
 from textgauge.metrics.labels.counts import LabelCounts, label_tally
-from textgauge.text.tags import flatten
+from textgauge.text.lists import flatten
 
 
 class Tokens(NamedTuple):

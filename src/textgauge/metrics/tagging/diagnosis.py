@@ -11,6 +11,7 @@ from textgauge.core.examples import Examples
 from textgauge.core.metric import Metric
 from textgauge.core.notes import Note
 from textgauge.metrics.tagging.counts import Tokens, tagged_tokens
+from textgauge.text.lists import nest
 from textgauge.text.placement import lay_out
 
 KINDS = {
@@ -58,12 +59,8 @@ def _repair(examples: Examples, tokens: Tokens, faults: pl.DataFrame) -> Example
     rows, wrong = np.unique(faults["row"].to_numpy()), faults["token"].to_numpy()
     mended = tokens.predicted.copy()
     mended[wrong] = tokens.gold[wrong]
-    chosen = np.isin(tokens.row, rows)
-    tags = pl.DataFrame(
-        {"row": tokens.row[chosen], "tag": _names(tokens).gather(mended[chosen] + 1)}
-    )
-    sentences = tags.group_by("row", maintain_order=True).agg("tag")
-    return examples.take(rows).with_columns(prediction=sentences["tag"])
+    sentences = nest(_names(tokens).gather(mended + 1), np.bincount(tokens.row))
+    return examples.take(rows).with_columns(prediction=sentences.gather(rows))
 
 
 def _passages(example: dict[str, Any]) -> list[Passage]:

@@ -1,0 +1,110 @@
+"""Which column of a table holds the item, the rater and the label."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from textgauge.core.errors import MOST_CHOICES_SHOWN, listing
+from textgauge.core.notes import Note
+from textgauge.formats import names
+from textgauge.formats.cells import as_keys
+from textgauge.formats.raters.labels import as_set
+from textgauge.formats.raters.marks import RaterReading
+from textgauge.formats.request import Reading
+from textgauge.formats.side import Side, side_of, text_column
+from textgauge.formats.table import Table, first_true
+
+ITEM = (
+    names.names("item item_id 条目 条目编号 题目 题号 盲码"),
+    *names.ID,
+    names.names("task task_id unit unit_id case case_id example sample 样本 任务"),
+    names.names("doc_id document_id text_id sentence_id subject subject_id index idx no 序号"),
+)
+RATER = (
+    names.names(
+        "rater rater_id annotator annotator_id coder coder_id worker worker_id labeler labeller "
+        "completed_by 标注员 标注者 标注人 标注人员 评分员 评分者 评分人 评审员 打分人"
+    ),
+    names.names("user user_id username judge reviewer evaluator 评审 评委 用户"),
+)
+LABEL = (
+    names.EITHER_LABEL[0],
+    names.RATING[0],
+    names.names("annotation answer choice judgement judgment vote code 标注结果 结果"),
+    names.EITHER_LABEL[1] | names.RATING[1] | names.names("sentiment tag"),
+)
+HEADER_NAMES = frozenset().union(*ITEM, *RATER, *LABEL)
+
+_BOOKKEEPING = names.names(
+    "annotation_id created_at updated_at lead_time annotation_approver meta comment comments note "
+    "notes time date timestamp 备注 时间 日期"
+)
+
+
+def are_columns(mapping: Mapping[Any, Any]) -> bool:
+    """Whether a mapping is a table by columns, rather than each rater's labels by name."""
+    return any(names.fold(str(key)) in group for key in mapping for group in (*ITEM, RATER[0]))
+
+
+def item_columns(table: Table, reading: RaterReading) -> list[str]:
+    if reading.item_column:
+        return [table.find((), name, option="") or "" for name in reading.item_column]
+    found = table.find(ITEM, option="--item-column") if len(table.columns) > 1 else None
+    # An id that is left blank throughout names nothing.
+    return [found] if found and table[found].null_count() < len(table) else []
+
+
+def label_column(table: Table, reading: RaterReading, skip: Collection[str | None]) -> str | None:
+    return table.find(LABEL, reading.label_column, option="--label-column", skip=skip)
+
+
+def free_columns(table: Table, reading: RaterReading, skip: Collection[str | None]) -> list[str]:
+    """The columns that could hold ratings: no id, text, field or tool's record, and not empty."""
+    taken = {*skip, *map(table.named, reading.fields), text_column(table, Reading(), skip)}
+    if table.headed and len(table.columns) > 2 and table.columns[0] in {"1", "Unnamed: 0"}:
+        taken.add(table.columns[0] if table[table.columns[0]].is_unique().all() else None)
+    known = _BOOKKEEPING.union(*ITEM)
+    return [
+        column
+        for column in table.columns
+        if column not in taken
+        and names.fold(column) not in known
+        and table[column].null_count() < len(table)
+    ]
+
+
+def only_column(table: Table, candidates: list[str]) -> str:
+    if len(candidates) != 1:
+        found = listing(table.columns, MOST_CHOICES_SHOWN)
+        problem = f"no column is known to hold the labels: its columns are {found}"
+        raise table.error(problem, "Name one with --label-column.")
+    return candidates[0]
+
+
+def cells_of(table: Table, column: str) -> pl.Series:
+    if not table.is_nested(column):
+        return table[column]
+    answers = (cell if isinstance(cell, list | tuple) else [cell] for cell in table.values(column))
+    return pl.Series(list(map(as_set, answers)), dtype=pl.String)
+
+
+def rows_of(
+    table: Table,
+    items: list[str],
+    origins: Mapping[str, str],
+    used: Collection[str] = (),
+    notes: Collection[Note] = (),
+) -> Side:
+    """Each row's item, text and fields. The columns in `origins` and `used` hold ratings."""
+    parts = {"row": pl.int_range(len(table), dtype=pl.UInt32, eager=True)}
+    keys = pl.DataFrame({column: as_keys(table[column]) for column in items})
+    if items:
+        parts["id"] = keys.select(pl.concat_str(pl.all(), separator=" / ")).to_series()
+        if (row := first_true(parts["id"].is_null())) is not None:
+            raise table.error("the item is blank", "Name the item on every row.", row=row)
+    named = {"id": " / ".join(items), **origins}
+    rows = side_of(table, "ratings", Reading(), parts, named, used=used, notes=notes)
+    # The parts of a composite item stay fields, to slice and to cluster by.
+    return replace(rows, fields=rows.fields.with_columns(keys)) if len(items) > 1 else rows

@@ -1,0 +1,175 @@
+"""The ratings of all inputs, gathered by item."""
+
+from collections.abc import Sequence
+from pathlib import PurePath
+
+import numpy as np
+import polars as pl
+
+from textgauge.core.arrays import Ints, offsets_of
+from textgauge.core.errors import InputError, suggest
+from textgauge.core.examples import Examples
+from textgauge.core.notes import Note
+from textgauge.core.spelling import spell_value
+from textgauge.formats.align import unequal_rows
+from textgauge.formats.names import fold
+from textgauge.formats.raters.labels import Labels, clean
+from textgauge.formats.raters.marks import Marks, RaterReading
+from textgauge.formats.side import Side
+from textgauge.formats.table import first_true
+
+
+class _Rows:
+    """The rows of all inputs, one under the other. An item's `home` is its first row."""
+
+    def __init__(self, sides: Sequence[Side]) -> None:
+        self.sides = sides
+        self.starts = offsets_of(list(map(len, sides)))
+        self.frame = pl.concat([side.frame for side in sides], how="diagonal_relaxed")
+        if all("id" in side for side in sides):
+            first = pl.col("index").first().over("id")
+            self.home = self.frame.with_row_index().select(first).to_series().to_numpy()
+        else:
+            for side in sides[1:]:
+                if len(side) != len(sides[0]):
+                    raise unequal_rows(sides[0], side, len(sides[0]), len(side))
+            self.home = self.frame["row"].to_numpy()
+        if len(sides) > 1 and "text" in self.frame:
+            self._check_texts()
+
+    def source_of(self, row: int) -> int:
+        return int(np.searchsorted(self.starts, row, "right")) - 1
+
+    def error(self, row: int, problem: str, remedy: str) -> InputError:
+        item = f"item {self.frame['id'][row]!r}" if "id" in self.frame else "this item"
+        side = self.sides[self.source_of(row)]
+        return side.error(f"{item} {problem}", remedy, row=self.frame["row"][row])
+
+    def fields(self, needed: Sequence[str]) -> pl.DataFrame:
+        """On every row, its item's fields. What varies within an item is no field of it."""
+        if len(self.sides) == 1 and (self.home == self.frame["row"].to_numpy()).all():
+            return self.sides[0].fields
+        padded = [side.fields.with_columns(_row=side["row"]) for side in self.sides]
+        found = []
+        for column in pl.concat(padded, how="diagonal_relaxed").drop("_row"):
+            known = pl.lit(column).first(ignore_nulls=True).over(pl.Series(self.home))
+            settled = pl.select(known).to_series()
+            if (row := first_true(column != settled)) is None:
+                found.append(settled)
+            elif fold(column.name) in map(fold, needed):
+                remedy = "If it is part of what is rated, add it to --item-column."
+                raise self.error(row, f"has more than one {column.name}", remedy)
+        return pl.DataFrame(found)
+
+    def _check_texts(self) -> None:
+        texts = self.frame["text"].str.normalize("NFKC").str.replace_all(r"\s+", "")
+        differs = texts != texts.gather(self.home)
+        if (row := first_true(differs)) is not None:
+            other = self.sides[self.source_of(self.home[row])].input.name
+            raise self.error(
+                row,
+                f"has another text than in {other}",
+                "The files are numbered or ordered differently. Join them with --item-column text.",
+            )
+
+
+def gather(inputs: Sequence[Marks], reading: RaterReading) -> Examples:
+    """An example for each item that has a rating, in the order in which the items first appear."""
+    rows = _Rows([marks.rows for marks in inputs])
+    row = np.concatenate([m.row + start for m, start in zip(inputs, rows.starts, strict=False)])
+    labels, raters = _labels(inputs, reading), _raters(inputs)
+    ratings = pl.DataFrame(
+        {"home": rows.home[row], "rater": raters, "label": labels.column, "row": row}
+    ).drop_nulls("label")
+    if reading.raters:
+        ratings = ratings.filter(pl.col("rater").is_in(_chosen(raters, reading.raters)))
+    if ratings.is_empty():
+        raise rows.sides[0].error("it holds no ratings", "Check that it was filled in and saved.")
+    ratings, repeats = _once_each(ratings, rows)
+    items = ratings.group_by("home", maintain_order=True).agg(pl.struct("rater", "label"))
+    fields = rows.fields(reading.fields)
+    settings = {
+        "order": tuple(reading.order),
+        "missing": tuple(reading.missing),
+        "ignore_case": reading.ignore_case,
+    }
+    return Examples(
+        "agree",
+        rows.frame[items["home"]].with_columns(prediction=items["rater"]).drop("row"),
+        fields[items["home"]] if fields.width else fields,
+        tuple(side.input for side in rows.sides),
+        (*(note for side in rows.sides for note in side.notes), *labels.notes, *repeats),
+        {name: spell_value(value) for name, value in settings.items() if value},
+    )
+
+
+def _labels(inputs: Sequence[Marks], reading: RaterReading) -> Labels:
+    plain = [marks for marks in inputs if not marks.label.dtype.is_nested()]
+    if len(plain) == len(inputs):
+        return clean(inputs, reading)
+    for marks in plain:
+        if marks.label.null_count() < len(marks.label):
+            remedy = "Give files of one kind."
+            raise marks.rows.error("it holds labels, and another file holds spans", remedy)
+    return Labels(pl.concat([marks.label for marks in inputs], how="vertical_relaxed"), [])
+
+
+def _raters(inputs: Sequence[Marks]) -> pl.Series:
+    """Each rating's rater, as an Enum. Files of one person each need not know their names."""
+    names = [list(marks.raters) for marks in inputs]
+    paths = [PurePath(marks.rows.input.name) for marks in inputs]
+    if len(inputs) > 1 and all(len(own) == 1 for own in names):
+        by_name = [own for (own,) in names]
+        for known in (by_name, [p.stem for p in paths], [p.parent.name for p in paths], paths):
+            names = [[str(name)] for name in known]
+            if len(set(known)) == len(inputs) or (known is by_name and _are_given(inputs)):
+                break
+    flat = pl.Series([name for own in names for name in own], dtype=pl.String)
+    starts = offsets_of(list(map(len, names)))
+    codes: Ints = np.concatenate([m.rater + at for m, at in zip(inputs, starts, strict=False)])
+    return flat.cast(pl.Enum(flat.unique(maintain_order=True))).gather(codes)
+
+
+def _are_given(inputs: Sequence[Marks]) -> bool:
+    """Whether the files name their raters themselves, so that two may well be one person's."""
+    named = all("rater" in marks.rows.input.columns for marks in inputs)
+    return named and len({marks.raters[0] for marks in inputs}) > 1
+
+
+def _chosen(raters: pl.Series, names: Sequence[str]) -> list[str]:
+    known = raters.unique(maintain_order=True).cast(pl.String).to_list()
+    chosen = []
+    for name in names:
+        found = [name] if name in known else [one for one in known if fold(one) == fold(name)]
+        if not found:
+            raise InputError(f"there is no rater {name!r}", suggest(name, known))
+        chosen += found
+    return chosen
+
+
+def _once_each(ratings: pl.DataFrame, rows: _Rows) -> tuple[pl.DataFrame, list[Note]]:
+    """The ratings by item and rater. A repeat is dropped, unless it says something else."""
+    rater = ratings["rater"].to_physical().to_numpy()
+    key = ratings["home"].to_numpy().astype(np.int64) * (int(rater.max()) + 1) + rater
+    if (key[1:] <= key[:-1]).any():
+        order = np.argsort(key, kind="stable")
+        ratings, key = ratings[order], key[order]
+    ratings = ratings.set_sorted("home")
+    again = np.flatnonzero(key[1:] == key[:-1]) + 1
+    if not len(again):
+        return ratings, []
+    later, earlier = ratings[again], ratings[again - 1]
+    if (clash := first_true(later["label"] != earlier["label"])) is not None:
+        old, new = earlier["label"][clash], later["label"][clash]
+        how = f"as {old!r} and as {new!r}" if isinstance(new, str) else "with different spans"
+        raise rows.error(
+            later["row"][clash],
+            f"is rated twice by {later['rater'][clash]!r}, {how}",
+            "Keep one. If the item takes several columns to name, repeat --item-column.",
+        )
+    note = Note(
+        "{count:rating stands twice and counts|ratings stand twice and count} once",
+        "{count:,} 个评分重复出现，只计一次",
+        count=len(again),
+    )
+    return ratings.filter(np.diff(key, prepend=-1) > 0), [note]

@@ -1,0 +1,118 @@
+"""Cells as people type them, brought to one spelling for each label."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from textgauge.core.arrays import Ints
+from textgauge.core.errors import InputError, listing, suggest
+from textgauge.core.notes import Note
+from textgauge.formats.cells import as_keys, as_numbers, as_text, text_of
+from textgauge.formats.raters.marks import Marks, RaterReading
+from textgauge.formats.table import first_true
+
+ABSTAIN = "-1"
+
+# A leading zero or very many digits make a code, not a quantity.
+_CODE = r"^0\d|\d{16}$"
+
+
+class Labels(NamedTuple):
+    column: pl.Series
+    """An Enum with an entry for each rating of each input in turn. A null is no rating."""
+    notes: list[Note]
+
+
+def distinct_cells(cells: pl.Series) -> tuple[pl.Series, Ints]:
+    """The distinct cells as trimmed text, a blank among them, and each cell's position there."""
+    if cells.dtype.is_numeric():
+        distinct = cells.unique().sort()
+        return as_keys(distinct), distinct.search_sorted(cells).to_numpy()
+    cells = as_text(cells).fill_null("")
+    distinct = cells.unique()
+    return as_keys(distinct), cells.cast(pl.Enum(distinct)).to_physical().to_numpy()
+
+
+def spelled_alike(texts: pl.Series) -> pl.Series:
+    """``4分``, ``４`` and ``4.0`` as ``4``. Other texts stay as they are."""
+    numbers, _ = as_numbers(texts)
+    is_number = numbers.is_finite() & texts.str.contains(r"\d")
+    is_number &= ~texts.str.contains(_CODE) | texts.str.contains(r"\.")
+    return as_text(numbers + 0.0).zip_with(is_number.fill_null(False), texts)
+
+
+def as_set(values: Sequence[Any]) -> str | None:
+    """Several labels given at once are one answer: two raters agree if they chose the same set."""
+    texts = {text.strip() for value in values if (text := text_of(value))}
+    return " + ".join(sorted(texts)) or None
+
+
+def clean(inputs: Sequence[Marks], reading: RaterReading) -> Labels:
+    found = [distinct_cells(marks.label) for marks in inputs]
+    typed = pl.concat([texts for texts, _ in found])
+    starts = np.cumsum([0, *(len(texts) for texts, _ in found)])
+    positions = np.concatenate([at + start for (_, at), start in zip(found, starts, strict=False)])
+
+    def spell(texts: pl.Series) -> pl.Series:
+        return spelled_alike(texts.str.to_lowercase() if reading.ignore_case else texts)
+
+    def option(given: Sequence[object]) -> pl.Series:
+        return spell(as_keys(pl.Series(list(map(text_of, given)), dtype=pl.String))).drop_nulls()
+
+    def error(index: int, problem: str, remedy: str) -> InputError:
+        source = int(np.searchsorted(starts, index, "right")) - 1
+        first = np.argmax(found[source][1] == index - starts[source])
+        return inputs[source].rows.error(problem, remedy, row=int(inputs[source].row[first]))
+
+    labels, order = spell(typed), option(reading.order)
+    missing = [*option(reading.missing), *[ABSTAIN] * any(marks.abstains for marks in inputs)]
+    placeholders = [label for label in _placeholders(labels) if label not in [*order, *missing]]
+    labels = labels.replace([*missing, *placeholders], None)
+    if clash := _case_clash(labels):
+        problem = f"the labels {labels[clash[0]]!r} and {labels[clash[1]]!r} differ only in case"
+        raise error(clash[1], problem, "Spell them alike, or give --ignore-case.")
+    if order.n_unique() < len(order) or len(order) == 1:
+        raise InputError("the order must list two or more labels, each once", "Separate by commas.")
+    if len(order) and (stray := first_true(~labels.is_in(order.implode()))) is not None:
+        remedy = f"{suggest(labels[stray], order)} If it means no rating, name it with --missing."
+        raise error(stray, f"the label {labels[stray]!r} is not in the stated order", remedy)
+    kind = pl.Enum(order if len(order) else labels.drop_nulls().unique().sort())
+    notes = [*_merged(typed, labels), *_left_blank(placeholders)]
+    return Labels(labels.cast(kind).gather(positions), notes)
+
+
+def _placeholders(labels: pl.Series) -> list[str]:
+    """Among numbers, ``N/A`` and its like are no rating. Among words they are labels."""
+    numbers, bad = as_numbers(labels)
+    if bad.any() or not labels.filter(numbers.is_not_null()).str.contains(r"\d").any():
+        return []
+    return labels.filter(numbers.is_null()).drop_nulls().unique().sort().to_list()
+
+
+def _case_clash(labels: pl.Series) -> tuple[int, int] | None:
+    spellings = labels.to_frame("label").with_row_index().drop_nulls().unique("label", keep="first")
+    twins = spellings.group_by(folded=pl.col("label").str.to_lowercase()).agg(
+        pl.col("index").sort_by("label", descending=True)
+    )
+    twins = twins.filter(pl.col("index").list.len() > 1).sort("folded")
+    return (twins["index"][0][0], twins["index"][0][1]) if twins.height else None
+
+
+def _merged(typed: pl.Series, labels: pl.Series) -> list[Note]:
+    pairs = pl.DataFrame({"typed": typed, "label": labels}).drop_nulls().unique()
+    changed = pairs.filter(pl.col("label").is_duplicated(), pl.col("typed") != pl.col("label"))
+    if changed.is_empty():
+        return []
+    shown = listing(f"{old} = {new}" for old, new in changed.sort("label", "typed").head(6).rows())
+    return [Note("read as one label: {shown}", "按同一标签处理：{shown}", shown=shown)]
+
+
+def _left_blank(placeholders: Sequence[str]) -> list[Note]:
+    note = Note(
+        "among numbers, these were read as no rating: {shown}",
+        "其余标签均为数字，以下内容按未评分处理：{shown}",
+        shown=listing(placeholders),
+    )
+    return [note] if placeholders else []

@@ -1,0 +1,133 @@
+"""Entities in the JSON layouts of annotation tools, data sets and models."""
+
+from collections.abc import Iterator, Mapping
+from numbers import Real
+from typing import Any, NamedTuple
+
+from textgauge.formats.cells import key_of, text_of
+
+FARTHEST_OFFSET = 2**31 - 1
+
+STARTS = ("start", "start_offset", "start_char", "start_idx", "start_pos", "startOffset", "begin")
+ENDS = ("end", "end_offset", "end_char", "end_idx", "end_pos", "endOffset")
+_LABELS = (
+    *("label", "entity_group", "type", "entity_type", "labels", "tag", "category", "class"),
+    *("类型", "实体类型", "类别", "标签"),
+)
+_MENTIONS = (
+    *("text", "mention", "entity", "entity_text", "entity_name", "name", "span", "value", "word"),
+    *("实体", "实体名称", "文本", "名称", "内容"),
+)
+_WRAPPERS = ("entities", "ents", "spans", "result", "results", "实体", "实体列表")
+
+
+class Entity(NamedTuple):
+    start: int | None
+    """None for a mention that came without offsets."""
+    end: int | None
+    label: str
+    mention: str | None = None
+
+
+class LayoutError(ValueError):
+    """A value that is no entity."""
+
+    def __init__(self, value: object, problem: str = "is not an entity") -> None:
+        shown = text_of(value) or "null"
+        super().__init__(f"{shown if len(shown) < 80 else shown[:77] + '...'} {problem}")
+
+
+def entities_in(cell: Any) -> list[Entity]:
+    """One example's entities: a list of them, or an object that holds them under their labels."""
+    if isinstance(cell, Mapping):
+        return list(_from_object(cell))
+    if hasattr(cell, "ents"):
+        return [_entity(one.start_char, one.end_char, one.label_) for one in cell.ents]
+    if not isinstance(cell, list | tuple | set | frozenset):
+        raise LayoutError(cell, "is not a list of entities")
+    found: list[Entity] = []
+    for item in cell:
+        if isinstance(item, list | tuple):
+            found.append(_from_tuple(item))
+        elif isinstance(item, Mapping):
+            found += _from_object(item)
+        else:
+            raise LayoutError(item)
+    return found
+
+
+def _from_tuple(item: list[Any] | tuple[Any, ...]) -> Entity:
+    if len(item) == 3 or (len(item) == 4 and isinstance(item[3], str)):
+        return _entity(*item)
+    if len(item) == 2 and all(isinstance(part, str) for part in item):
+        return _entity(None, None, item[1], item[0])
+    raise LayoutError(item)
+
+
+def _from_object(record: Mapping[Any, Any], label: Any = None) -> Iterator[Entity]:
+    """One entity, or a wrapper of several, or several by label."""
+    start, end = _first(record, STARTS), _first(record, ENDS)
+    own, mention = _first(record, _LABELS), _first(record, _MENTIONS)
+    if start is not None and not isinstance(start, list):
+        # Hugging Face respells a `word`, and may call the label `entity`.
+        mention = None if mention is record.get("word") else mention
+        if own is None and label is None:
+            own, mention = record.get("entity"), record.get("text")
+        for name in own if isinstance(own, list) else [label if own is None else own]:
+            yield _entity(start, end, name, mention if isinstance(mention, str) else None)
+    elif isinstance(mention, str) and isinstance(label or own, str):
+        if mention.strip():
+            yield _entity(None, None, label or own, mention)
+    elif label is not None:
+        yield from _from_places(record, label)
+    elif isinstance(inner := _first(record, _WRAPPERS), list | Mapping):
+        yield from entities_in(inner)
+    else:
+        yield from _by_label(record)
+
+
+def _by_label(record: Mapping[Any, Any]) -> Iterator[Entity]:
+    """As PaddleNLP's UIE, CLUENER and many prompts have it."""
+    for label, held in record.items():
+        for item in held if isinstance(held, list | tuple) else [held]:
+            if isinstance(item, Mapping):
+                yield from _from_object(item, label)
+            elif isinstance(item, list | tuple):
+                if len(item) != 2:
+                    raise LayoutError(item)
+                yield _entity(item[0], item[1], label)
+            elif item is not None and (mention := text_of(item)) and mention.strip():
+                yield _entity(None, None, label, mention)
+
+
+def _from_places(places: Mapping[Any, Any], label: Any) -> Iterator[Entity]:
+    """CLUENER's ``{mention: [[first, last], ...]}``, whose ends are inclusive."""
+    for mention, pairs in places.items():
+        for pair in pairs if isinstance(pairs, list) else [None]:
+            if not isinstance(pair, list | tuple) or len(pair) != 2:
+                raise LayoutError({label: places})
+            yield _entity(pair[0], _offset(pair[1]) + 1, label, str(mention))
+
+
+def _first(record: Mapping[Any, Any], keys: tuple[str, ...]) -> Any:
+    for key in keys:
+        if (value := record.get(key)) is not None:
+            return value
+    return None
+
+
+def _entity(start: Any, end: Any, label: Any, mention: str | None = None) -> Entity:
+    if not isinstance(label, str | Real) or not (name := key_of(text_of(label) or "")):
+        raise LayoutError([start, end, label], "has no label")
+    if start is None and mention:
+        return Entity(None, None, name, mention.strip())
+    return Entity(_offset(start), _offset(end), name, mention)
+
+
+def _offset(value: Any) -> int:
+    if type(value) is int and 0 <= value <= FARTHEST_OFFSET:
+        return value
+    text = (text_of(value) or "").strip()
+    if not (text.isdecimal() and len(text) <= 10 and int(text) <= FARTHEST_OFFSET):
+        raise LayoutError(value, f"is not an offset from 0 to {FARTHEST_OFFSET:,}")
+    return int(text)
