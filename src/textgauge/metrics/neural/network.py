@@ -16,6 +16,7 @@ from textgauge.core.arrays import Bools, Floats, Ints, Numbers
 from textgauge.core.errors import InputError
 from textgauge.metrics.neural.batches import Batcher, is_out_of_memory
 from textgauge.metrics.neural.checkpoint import Identity
+from textgauge.metrics.neural.products import fast_products
 from textgauge.metrics.neural.tokens import Tokens
 
 Tensor = Any
@@ -105,7 +106,7 @@ class Network:
     @contextmanager
     def running(self) -> Iterator[None]:
         """No dropout, no gradients and no chatter."""
-        with _turn, quiet(), torch.no_grad():
+        with _turn, quiet(), torch.no_grad(), fast_products(self.device):
             training = [module for module in self.model.modules() if module.training]
             try:
                 for module in training:
