@@ -58,7 +58,7 @@ def _against_rust(
 
     def chrf() -> np.ndarray:
         run = tg.score("generation", prediction=predictions, reference=references, metrics=["chrf"])
-        return run.cases()["chrf"].to_numpy()
+        return run.per_example()["chrf"].to_numpy()
 
     yield Race(
         work=f"chrF, {work}",

@@ -11,7 +11,8 @@ ENGLISH = "the The a boat boats left leaving early ran running generously skies 
 QUIRKS = (
     '. . , , .. ... .,. - -- 3 3.5 1,000 2020. 5-6 .5 it\'s it’s (hi) "no" a/b $ % € © — … ! ? '
     "&amp; &quot; &QUOT; &amp;lt; &gt; <skipped> _ \\ \0 İstanbul ΟΔΟΣ Σ ß \u212a ½ ٣ ２ ， Ａ "
-    "café schön Привет мир שלום العربية हिन्दी 한국어 ไทย こんにちは 我们 北京 开会 。 ！ 𠮷 🙂 \ufeff"
+    "café schön Привет мир שלום العربية हिन्दी 한국어 "
+    "ไทย こんにちは 我们 北京 开会 。 ！ 𠮷 🙂 \ufeff"
 )
 WORDS = ENGLISH.split() + QUIRKS.split(" ")
 GAPS = [" "] * 8 + [""] * 5 + ["  ", "\t", "\n", "-\n", "\xa0", "\u3000", "\u2028", "\x1c", "\x85"]

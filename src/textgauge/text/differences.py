@@ -1,6 +1,6 @@
 """Where a prediction and its reference differ, for showing to a person."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import polars as pl
 
@@ -21,12 +21,12 @@ def differences(
     ours, theirs = (t[:MOST_ALIGNED] for t in tokenizer.split(pl.Series([prediction, reference])))
     steps = [step for step in Indel.opcodes(ours, theirs) if step.tag != "equal"]
     return (
-        list(_stretches(prediction, ours, [(s.src_start, s.src_end) for s in steps])),
-        list(_stretches(reference, theirs, [(s.dest_start, s.dest_end) for s in steps])),
+        stretches(prediction, ours, [(s.src_start, s.src_end) for s in steps]),
+        stretches(reference, theirs, [(s.dest_start, s.dest_end) for s in steps]),
     )
 
 
-def _stretches(text: str, tokens: Sequence[str], runs: Sequence[Stretch]) -> Iterator[Stretch]:
+def stretches(text: str, tokens: Sequence[str], runs: Sequence[Stretch]) -> list[Stretch]:
     """Runs of tokens as stretches of the text."""
     folded, places, end = _fold(text), [], 0
     for token in map(_fold, tokens):
@@ -34,9 +34,8 @@ def _stretches(text: str, tokens: Sequence[str], runs: Sequence[Stretch]) -> Ite
         start = folded.find(token, end)
         start, end = (end, end) if start < 0 else (start, start + len(token))
         places.append((start, end))
-    for first, last in runs:
-        if first < last and places[first][0] < places[last - 1][1]:
-            yield places[first][0], places[last - 1][1]
+    found = [(places[first][0], places[last - 1][1]) for first, last in runs if first < last]
+    return [(start, end) for start, end in found if start < end]
 
 
 def _fold(text: str) -> str:

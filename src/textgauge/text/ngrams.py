@@ -8,11 +8,11 @@ from numpy import int64, uint64
 from textgauge.core.arrays import Ints, Numbers
 from textgauge.text.compiled import inline, kernel
 from textgauge.text.scan import GOLDEN, table_bits, table_size
-from textgauge.text.tokens import Tokens
+from textgauge.text.tokens import Tokens, number
 
 
 class Overlap(NamedTuple):
-    """Shared n-grams, with a column for each order from 1. None counts more often than it occurs."""
+    """Shared n-grams, a column for each order from 1. None counts more often than it occurs."""
 
     matches: Ints
     """A row per pair."""
@@ -45,6 +45,17 @@ def ngram_counts(lengths: Ints, order: int) -> Ints:
     return np.maximum(lengths[:, None] - np.arange(order), 0)
 
 
+def repeats(tokens: Tokens, order: int) -> Ints:
+    """The places in `tokens.ids` where an n-gram starts that its own text has had before."""
+    ids = np.concatenate([tokens.ids, np.zeros(order, np.uint32)])
+    prints = np.zeros(len(tokens.ids), np.uint64)
+    for n in range(order):
+        prints = (prints ^ ids[n : n + len(prints)]) * GOLDEN
+    position = np.arange(len(prints)) - np.repeat(tokens.offsets[:-1], tokens.lengths)
+    fits = position + order <= np.repeat(tokens.lengths, tokens.lengths)
+    return np.flatnonzero(fits & (number(prints, tokens.offsets) < position))
+
+
 @inline
 def _find(keys: Numbers, key: uint64, bits: int) -> uint64:
     """The slot that holds `key`, or the free one where it belongs."""
@@ -57,6 +68,25 @@ def _find(keys: Numbers, key: uint64, bits: int) -> uint64:
 @inline
 def _key(prefix: int, token: int) -> uint64:
     return uint64(prefix + 1) << uint64(32) | uint64(token)
+
+
+@inline
+def _begin(ids: Numbers, offsets: Numbers, places: Numbers, slots: Numbers, live: Numbers) -> None:
+    """At first every token is live, and its id is its slot."""
+    base = offsets[0]
+    for at in range(offsets[len(live)] - base):
+        places[uint64(at)], slots[uint64(at)] = base + at, ids[uint64(base + at)]
+    for text in range(len(live)):
+        live[text] = offsets[text + 1] - offsets[text]
+
+
+@inline
+def _grow(ids: Numbers, places: Numbers, slots: Numbers, keys: Numbers, bits: int) -> None:
+    """Enter each of the prediction's n-grams into the table, one token longer."""
+    for at in range(len(places)):
+        key = _key(int64(slots[uint64(at)]), ids[places[uint64(at)]])
+        slot = _find(keys, key, bits)
+        keys[slot], slots[uint64(at)] = key, slot
 
 
 @kernel
@@ -87,20 +117,14 @@ def _overlap(
         first, last = groups[group], groups[group + 1]
         base, length = offsets[first], offsets[first + 1] - offsets[first]
         bits = table_bits(length)
-        for at in range(offsets[last] - base):
-            places[uint64(at)], slots[uint64(at)] = base + at, ids[uint64(base + at)]
-        for text in range(first, last):
-            live[text] = offsets[text + 1] - offsets[text]
+        _begin(ids, offsets[first : last + 1], places, slots, live[first:last])
 
         for n in range(order):
             own = live[first]
+            if n:
+                _grow(ids, places[:own], slots, keys, bits)
             for at in range(own):
-                slot = uint64(slots[uint64(at)])
-                if n:
-                    key = _key(int64(slot), ids[places[uint64(at)]])
-                    slot = _find(keys, key, bits)
-                    keys[slot], slots[uint64(at)] = key, slot
-                predicted[slot] += 1
+                predicted[slots[uint64(at)]] += 1
 
             for text in range(first + 1, last):
                 start, end = offsets[text] - base, offsets[text + 1]

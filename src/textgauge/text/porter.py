@@ -8,7 +8,10 @@ SHORTEST_STEMMED = 4
 _IRREGULAR = {
     **{word: word for word in ("news", "howe", "proceed", "exceed", "succeed")},
     **{word + s: word for word in ("inning", "outing", "canning") for s in ("", "s")},
-    "skies": "sky", "dying": "die", "lying": "lie", "tying": "tie",
+    "skies": "sky",
+    "dying": "die",
+    "lying": "lie",
+    "tying": "tie",
 }
 _DOUBLE_SUFFIXES = {
     "ational": "ate", "tional": "tion", "enci": "ence", "anci": "ance", "izer": "ize",

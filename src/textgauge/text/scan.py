@@ -153,7 +153,7 @@ def number(prints: Numbers, bounds: Numbers, ids: Numbers, keys: Numbers, firsts
 def find_width_clashes(
     data: Numbers, bounds: Numbers, groups: Numbers, table: Numbers, seen: Numbers, found: Numbers
 ) -> None:
-    """Mark groups whose first text has a character only in one width, the rest only in the other."""
+    """Mark groups whose first text has a character in one width only, the rest in the other."""
     for group in range(len(found)):
         first = groups[group]
         for point in range(128):

@@ -121,7 +121,7 @@ class Tokenizer:
         prints, offsets, spans = self._scan(data, bounds, with_spans=self.stem)
         if self.stem:
             prints = self._stems(data, prints, spans)
-        ids = _number(prints, offsets[firsts[groups]])
+        ids = number(prints, offsets[firsts[groups]])
         clashes = self._width_clashes(data, bounds[firsts], groups)
         return Tokens(ids, offsets[firsts], groups, clashes, offsets, firsts)
 
@@ -197,7 +197,8 @@ class Tokenizer:
         return found
 
 
-def _number(prints: Numbers, group_bounds: Ints) -> Numbers:
+def number(prints: Numbers, group_bounds: Ints) -> Numbers:
+    """For each fingerprint, the position in its group at which it is first seen."""
     size = scan.table_size(int(np.diff(group_bounds).max(initial=0)))
     ids = np.empty(len(prints), np.uint32)
     scan.number(prints, group_bounds, ids, np.zeros(size, np.uint64), np.zeros(size, np.uint32))

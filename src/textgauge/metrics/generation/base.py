@@ -124,7 +124,7 @@ class TextMetric(Metric):
 
 @dataclass(frozen=True, kw_only=True)
 class TokenizedMetric(TextMetric):
-    """A metric over tokens. Settling turns ``auto`` into the tokenizer that suits the references."""
+    """A metric with a tokenizer. Settling turns ``auto`` into the one that suits the references."""
 
     tokenize: TokenizerName = option("auto", "How text is split into tokens.")
     dictionary: Path | None = option(None, "A jieba user dictionary: a word a line.", path=True)

@@ -145,7 +145,8 @@ class Bleu(TokenizedMetric):
             yield Note(
                 "{count:prediction ends|predictions end} in ' .', as tokenised text does; "
                 "BLEU compares with published scores only on detokenised text",
-                "{count} 条预测以“ .”结尾，像是已分过词；只有未分词文本的 BLEU 才能与已发表的分数比较",
+                "{count} 条预测以“ .”结尾，像是已分过词；"
+                "只有未分词文本的 BLEU 才能与已发表的分数比较",
                 count=int(totals["pretokenized"][0]),
             )
 
