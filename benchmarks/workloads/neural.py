@@ -21,14 +21,18 @@ IGNORED = -100
 
 
 def races(data: Path, scratch: Path) -> Iterator[Race]:
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
     folder = data / "mt/wmt22/zh-en"
     outputs = _lines(folder / "generaltest2022.zh-en.hyp.Online-B.en")
     references = _lines(folder / "generaltest2022.zh-en.ref.A.en")
     pairs = _spread(outputs, 300), _spread(references, 300)
-    yield _bertscore(*pairs, "float32", goal=1.5, tolerance=1e-4)
+    yield _bertscore(*pairs, "float32", goal=1.5)
+    # On a processor, bert-score is faster in small batches than in its usual ones: it pads less.
+    yield _bertscore(*pairs, "float32", batch=8)
     # Without native bfloat16, a processor imitates it at several times the cost of float32.
     if torch.cpu.get_capabilities().get("avx512_bf16"):
-        yield _bertscore(*pairs, "bfloat16", goal=4, tolerance=1e-2)
+        yield _bertscore(*pairs, "bfloat16", goal=4)
     yield _perplexity("pseudo_perplexity", MASKED, _spread(references, 25), _masked_loop, goal=2)
     yield _perplexity("perplexity", CAUSAL, _spread(references, 200), _padded_loop, goal=1.5)
 
@@ -52,7 +56,11 @@ def _scorer() -> bert_score.BERTScorer:
 
 
 def _bertscore(
-    predictions: list[str], references: list[str], precision: str, goal: float, tolerance: float
+    predictions: list[str],
+    references: list[str],
+    precision: str,
+    goal: float | None = None,
+    batch: int = 64,
 ) -> Race:
     def ours() -> np.ndarray:
         embeddings.cache.clear()
@@ -61,11 +69,11 @@ def _bertscore(
 
     return Race(
         work=f"BERTScore, {len(predictions)} WMT pairs, roberta-base, {precision}",
-        peer_name="bert-score",
+        peer_name=f"bert-score, batches of {batch}",
         ours=ours,
-        peer=lambda: _scorer().score(predictions, references)[2].numpy(),
+        peer=lambda: _scorer().score(predictions, references, batch_size=batch)[2].numpy(),
         goal=goal,
-        tolerance=tolerance,
+        tolerance=1e-4 if precision == "float32" else 1e-2,
     )
 
 
@@ -106,14 +114,16 @@ def _masked_loop(texts: list[str]) -> list[float]:
 
 @torch.inference_mode()
 def _padded_loop(texts: list[str]) -> list[float]:
+    """Sorted by length, which spares the loop most of its padding."""
     model, tokenizer = _loaded(transformers.AutoModelForCausalLM, CAUSAL)
     tokenizer.pad_token, means = tokenizer.eos_token, []
+    order = np.argsort([len(text) for text in texts])
     for first in range(0, len(texts), BATCH):
-        opened = [tokenizer.bos_token + text for text in texts[first : first + BATCH]]
+        opened = [tokenizer.bos_token + texts[at] for at in order[first : first + BATCH]]
         batch = tokenizer(opened, padding=True, return_tensors="pt")
         real = batch["attention_mask"][:, 1:]
         targets = batch["input_ids"][:, 1:].masked_fill(real == 0, IGNORED)
         logits = model(**batch, use_cache=False).logits[:, :-1].flatten(0, 1)
         losses = torch.nn.functional.cross_entropy(logits, targets.flatten(), reduction="none")
         means += (losses.view_as(real).sum(1) / real.sum(1)).tolist()
-    return means
+    return [means[place] for place in np.argsort(order)]

@@ -16,7 +16,8 @@ POSITIONS = 32
 
 def tiny_tokenizer(more=()):
     pieces = [*SPECIAL, *WORDS, "##s", "##ing", *more]
-    return transformers.BertTokenizer(vocab={piece: at for at, piece in enumerate(pieces)})
+    vocabulary = {piece: at for at, piece in enumerate(pieces)}
+    return transformers.BertTokenizer(vocab=vocabulary, model_max_length=POSITIONS)
 
 
 def tiny_model(kind, head="AutoModel", seed=0, **options):

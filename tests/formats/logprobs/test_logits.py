@@ -22,7 +22,7 @@ def perplexity(logits, targets):
 def causal():
     """Logits whose row i knows token i + 1."""
     random = np.random.default_rng(0)
-    ids, logits = random.integers(50, size=(6, 9)), random.normal(size=(6, 9, 50))
+    ids, logits = random.integers(50, size=(12, 9)), random.normal(size=(12, 9, 50))
     np.put_along_axis(logits[:, :-1], ids[:, 1:, None], 5.0, -1)
     return logits, ids
 
@@ -53,7 +53,7 @@ def test_unshifted_targets_are_caught(causal):
 
 def test_ragged_padded_and_masked_texts_agree(causal):
     logits, ids = causal
-    starts = [0, 1, 2, 3, 4, 5]
+    starts = [0, 1, 2, 3, 4, 5] * 2
     ragged = ([part[at:] for part, at in zip(side, starts, strict=True)] for side in causal)
     expected = value(*ragged, format="causal-logits")
     real = np.arange(9) >= np.array(starts)[:, None]

@@ -1,3 +1,4 @@
+import io
 import json
 import math
 
@@ -7,6 +8,8 @@ import pytest
 
 import textgauge as tg
 from textgauge.core.errors import InputError
+from textgauge.formats.load import load_side
+from textgauge.formats.request import Reading
 
 VALUES = [[-1.5, -0.5], [-2.0, -3.0, -8.0]]
 PERPLEXITY = math.exp(3)
@@ -120,6 +123,14 @@ def test_bytes_are_the_answer_s_and_never_the_prompt_s():
     assert list(tg.score("perplexity", prediction=[flat])) == ["perplexity"]
 
 
+def test_a_vocabulary_s_spellings_are_not_taken_for_the_text():
+    spelt, numbered = ([{"token": token, "logprob": -1.0}] for token in ("Ġsoup", "token_id:7"))
+    for logprobs in (spelt, {"content": numbered}):
+        assert list(tg.score("perplexity", prediction=[{"logprobs": logprobs}])) == ["perplexity"]
+    run = tg.score("perplexity", prediction=[{"text": " soup", "logprobs": spelt}])
+    assert run["bits_per_byte"].details["bytes"] == 5
+
+
 def test_texts_and_fields_join_by_id():
     numbers = pl.DataFrame({"id": ["b", "a"], "logprobs": VALUES})
     texts = pl.DataFrame({"id": ["a", "b"], "text": ["soup", "违约"], "topic": ["x", "y"]})
@@ -129,8 +140,15 @@ def test_texts_and_fields_join_by_id():
         tg.score("perplexity", prediction=numbers[:1], reference=texts)
 
 
-def test_padding_is_not_scored():
+def test_each_side_loads_by_itself():
+    assert load_side("perplexity", VALUES, "prediction", Reading()).prediction.to_list() == VALUES
+    assert load_side("perplexity", ["soup"], "reference", Reading())["text"].to_list() == ["soup"]
+
+
+def test_padding_is_not_scored(cli):
     padded = np.array([[-1.5, -0.5, np.nan, np.nan], [-2, -3, -8, np.nan]])
+    np.save(file := io.BytesIO(), padded)
+    assert value_of(cli, "a.npy", file.getvalue()) == pytest.approx(PERPLEXITY)
     assert tg.score("perplexity", prediction=padded)["perplexity"].value == pytest.approx(
         PERPLEXITY
     )

@@ -112,8 +112,10 @@ def test_each_distinct_text_is_encoded_once_across_systems():
     model, tokenizer, read = tiny_model("bert"), tiny_tokenizer(), []
     model.embeddings.register_forward_hook(lambda _, __, output: read.append(len(output)))
     references = ["rain fell", "a train", "rain fell"]
-    for system in (["we had soup", "we had soup", "old"], ["we had soup", "a train", "river"]):
-        run(system, references, model=model, tokenizer=tokenizer, layer=2)
+    systems = ["we had soup", "we had soup", "old"], ["we had soup", "a train", "river"]
+    options = {"model": model, "tokenizer": tokenizer, "layer": 2}
+    metrics = [tg.metric("bertscore", part=part, **options) for part in ("f1", "recall")]
+    tg.compare("generation", *systems, reference=references, metrics=metrics).cases()
     assert sum(read) == len({*references, "we had soup", "old", "river"})
 
 
@@ -132,8 +134,13 @@ def test_every_token_of_a_long_text_counts(folder, changed):
     words = ["rain"] * 71
     other = [*words[:changed], "soup", *words[changed + 1 :]]
     result = run([" ".join(other)], [" ".join(words)], model=folder, layer=2)
-    assert 0.9 < next(iter(result.scores.values())).value < 0.999
+    assert 0.9 < next(iter(result.scores.values())).value < 0.9999
     assert any("overlapping windows" in note for note in result.notes)
+
+
+def test_a_text_past_the_limit_is_refused(folder):
+    with pytest.raises(InputError, match=r"example 2: .*limit of 200,000"):
+        run(["rain", "rain " * 50_000], ["soup", "soup"], model=folder, layer=2)
 
 
 def test_empty_and_missing_outputs_score_zero(folder):

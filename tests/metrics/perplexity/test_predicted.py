@@ -9,7 +9,6 @@ from support.laws import check_laws
 from support.models import DISTILBERT, DISTILGPT2, sentences, tiny_model, tiny_tokenizer, torch
 from textgauge.core.errors import InputError
 from textgauge.core.examples import Examples
-from textgauge.metrics.catalog import create
 from textgauge.metrics.neural import batches, head
 
 LONG = "The train left the station on time and arrived early in the morning."
@@ -61,6 +60,18 @@ def test_a_small_window_cuts_nothing_off():
     assert windowed.value > 60
     assert "window:15" in windowed.signature
     assert "stride:7" in windowed.signature
+
+
+def test_a_text_longer_than_the_model_reads_is_scored_whole():
+    result = run(["The train left the station. " * 200], model=DISTILGPT2)
+    assert next(iter(result.scores.values())).details == {"tokens": 1201}
+    assert any("sliding window" in note for note in result.notes)
+
+
+def test_a_masked_model_prefers_a_sentence_to_its_reverse():
+    texts = ["The train left the station on time.", "time on station the left train The."]
+    forward, backward = each(texts, "pseudo_perplexity", model=DISTILBERT)
+    assert 10 * forward < backward
 
 
 def test_masking_rules():
@@ -162,14 +173,23 @@ def test_laws(tmp_path, spelling, kind, model_head):
 
 
 def test_only_bits_per_byte_compares_across_tokenizers():
-    examples = Examples("perplexity", pl.DataFrame({"prediction": sentences(3)}))
+    def compare(name, more):
+        runs = (
+            run(sentences(12), name, model=tiny_model("gpt2", CAUSAL, seed), tokenizer=tokenizer)
+            for seed, tokenizer in enumerate([tiny_tokenizer(), tiny_tokenizer(more)])
+        )
+        (difference,) = tg.compare(*runs).comparisons[0].differences.values()
+        return difference.value
 
-    def settled(name, seed, more=()):
-        model = tiny_model("gpt2", CAUSAL, seed)
-        spelling = tg.metric(name, model=model, tokenizer=tiny_tokenizer(more))
-        return create("perplexity", spelling).settle(examples)
+    assert compare("perplexity", []) != 0
+    assert compare("bits_per_byte", ["trains"]) != 0
+    with pytest.raises(InputError, match=r"different tokenizers.*bits_per_byte"):
+        compare("perplexity", ["trains"])
 
-    settled("perplexity", 0).check_comparable(settled("perplexity", 1))
-    settled("bits_per_byte", 0).check_comparable(settled("bits_per_byte", 1, ["trains"]))
-    with pytest.raises(InputError, match="different tokenizers.*bits_per_byte"):
-        settled("perplexity", 0).check_comparable(settled("perplexity", 1, ["trains"]))
+
+def test_one_model_compares_the_texts_of_two_systems():
+    options = {"model": tiny_model("gpt2", CAUSAL), "tokenizer": tiny_tokenizer()}
+    systems, metric = [sentences(12, 1), sentences(12, 2)], tg.metric("perplexity", **options)
+    found = tg.compare("perplexity", *systems, metrics=[metric])[str(metric)]
+    old, new = (score(texts, **options).value for texts in systems)
+    assert found.value == pytest.approx(new - old)

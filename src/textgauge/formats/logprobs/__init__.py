@@ -9,6 +9,7 @@ import polars as pl
 from textgauge.core.errors import InputError
 from textgauge.core.examples import Examples
 from textgauge.core.notes import Note
+from textgauge.core.tasks import ScoredTask
 from textgauge.formats.align import align, read_meta
 from textgauge.formats.logprobs import arrays, logits, responses
 from textgauge.formats.logprobs.columns import LOGPROBS, prediction_side, reference_side
@@ -28,23 +29,27 @@ def load(request: Request) -> Examples:
     prediction, *references = (_opened(value, reading) for value in given)
     name = prediction.name if isinstance(prediction, Source) else "prediction"
     values, targets = _loaded(prediction), _loaded(references[0]) if references else None
-    if _are_logits(values, targets, reading):
+    is_archive = isinstance(prediction, Source) and isinstance(values, Mapping)
+    if is_archive or _are_logits(values, targets, reading):
         if any(isinstance(part, Source | Table) for part in (values, targets)) or references[1:]:
             remedy = "Give each as an .npy file or an array, or both in an .npz file."
             raise InputError("logits and their targets are two arrays", remedy, file=name)
         side, texts = logits.read_logits(name, values, targets, reading.format), []
     else:
-        side = load_side("perplexity", prediction, "prediction", reading)
-        texts = [load_side("perplexity", one, "reference", reading) for one in references]
+        side = prediction_side(_prediction_table(values, reading), reading)
+        texts = [_texts(one, reading) for one in references]
     return _without_blanks(align("perplexity", side, texts, read_meta(request)))
 
 
-def load_side(task: str, source: Any, role: str, reading: Reading) -> Side:
-    """One input on its own. A reference gives the texts that log-probabilities belong to."""
-    source = _opened(source, reading)
+def load_side(task: ScoredTask, source: Any, role: str, reading: Reading) -> Examples:
+    """A reference or a prediction by itself."""
     if role == "reference":
-        return reference_side(read_table(source, role, reading), reading)
-    return prediction_side(_prediction_table(source, reading), reading)
+        return align(task, _texts(_opened(source, reading), reading))
+    return load(Request(task=task, prediction=source, reading=reading))
+
+
+def _texts(source: Any, reading: Reading) -> Side:
+    return reference_side(read_table(source, "reference", reading), reading)
 
 
 def _opened(value: Any, reading: Reading) -> Any:

@@ -129,7 +129,8 @@ def read_logits(name: str, values: Any, targets: Any, given: str | None) -> Side
             "Say so with --format causal-logits, or keep this alignment with --format logits.",
         )
     logprobs = [text.shifted if given == "causal-logits" else text.aligned for text in texts]
-    frame = pl.DataFrame({"prediction": pl.Series(logprobs, dtype=LISTS)})
+    # Of arrays that are all of one length, Polars would make a matrix.
+    frame = pl.DataFrame({"prediction": pl.Series(list(map(pl.Series, logprobs)), dtype=LISTS)})
     note = Note(
         "the rows are not negative and sum to 1, so they were read as probabilities, not logits",
         "各行均非负且总和为 1，因此按概率而非 logits 读取",

@@ -40,13 +40,14 @@ def from_response(record: Mapping[str, Any]) -> Scored | None:
 
 def from_cell(cell: Any, ids: Sequence[int] | None = None) -> Scored:
     """A list with an entry per token, bare or in OpenAI's ``logprobs`` object."""
-    if isinstance(cell, Mapping):
+    if is_served := isinstance(cell, Mapping):
         cell = cell["token_logprobs"] if "token_logprobs" in cell else cell["content"] or ()
     if ids is not None and len(ids) != len(cell):
         problem = f"there are {len(ids):,} token ids for {len(cell):,} log-probabilities"
         raise InputError(problem, "Save one of each for every token.")
     logprobs = [_logprob(entry, ids[at] if ids else None) for at, entry in enumerate(cell)]
-    return Scored(logprobs, _spelled(cell))
+    # A server's tokens are text. Others may be a vocabulary's spellings, such as Ġthe.
+    return Scored(logprobs, _spelled(cell, "token" if is_served else "bytes"))
 
 
 def _logprob(entry: Any, token: int | None) -> float | None:
@@ -70,9 +71,11 @@ def _logprob(entry: Any, token: int | None) -> float | None:
     return _logprob(entries[key], None)
 
 
-def _spelled(entries: Sequence[Any]) -> str | None:
-    if not all(isinstance(entry, Mapping) and "token" in entry for entry in entries):
+def _spelled(entries: Sequence[Any], needed: str) -> str | None:
+    if not all(isinstance(entry, Mapping) and needed in entry for entry in entries):
         return None
     # A token may be part of a character, which only its bytes can show.
     pieces = (bytes(entry.get("bytes") or str(entry["token"]).encode()) for entry in entries)
-    return b"".join(pieces).decode(errors="replace")
+    text = b"".join(pieces).decode(errors="replace")
+    # vLLM can be told to write ids in the tokens' place.
+    return None if text.startswith("token_id:") else text

@@ -88,17 +88,15 @@ class Encoder:
             else:
                 new[text] = True
         self._fill(vectors, tokens, new, advance)
-        for text in np.flatnonzero(new):
+        for text in np.flatnonzero(new).tolist():
             cache.offer(texts[text], parts[text])
         return vectors
 
     def even_weights(self) -> Floats:
         """A weight for each id: none for [CLS] and [SEP], and one for the rest."""
         tokenizer = self.network.tokenizer
-        weights = np.ones(len(tokenizer))
-        weights[
-            [at for at in (tokenizer.cls_token_id, tokenizer.sep_token_id) if at is not None]
-        ] = 0
+        weights, frame = np.ones(len(tokenizer)), (tokenizer.cls_token_id, tokenizer.sep_token_id)
+        weights[[at for at in frame if at is not None]] = 0
         return weights
 
     def survey(self, texts: Sequence[str]) -> Survey:

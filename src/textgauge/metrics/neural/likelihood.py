@@ -66,10 +66,8 @@ class LeftToRight:
             text, start, size, overlap = (part[rows] for part in windows)
             # No token sees the padding to its right, and attention is faster without a mask.
             ids = network.inputs(plain, text, start, size)["input_ids"]
-            row, column = (
-                np.repeat(np.arange(len(rows)), size - overlap),
-                ranges(overlap, size - overlap),
-            )
+            row = np.repeat(np.arange(len(rows)), size - overlap)
+            column = ranges(overlap, size - overlap)
             target = (plain.starts[text] + start + 1)[row] + column
             return Batch({"input_ids": ids}, row, column, target)
 
@@ -132,15 +130,10 @@ def likelihoods(network: Network, texts: Sequence[str], rule: Rule) -> dict[str,
         for run, tokens in rounds(sizes, lambda run: rule.tokenize(network, texts[run])):
             unknown = tokens.sum_by_text(network.is_unknown(tokens))
             logs, scored = _score(network, head, tokens, rule, scaled(advance, sizes[run].sum()))
-            scored = tokens.sum_by_text(scored)
+            nats, scored = -tokens.sum_by_text(logs), tokens.sum_by_text(scored)
+            # A causal model never reads the last token.
             windowed = tokens.lengths - isinstance(rule, LeftToRight) > rule.window
-            counts[:, run] = (
-                -tokens.sum_by_text(logs),
-                scored,
-                unknown,
-                windowed,
-                tokens.sizes - scored,
-            )
+            counts[:, run] = nats, scored, unknown, windowed, tokens.sizes - scored
     return dict(zip(COUNTS, counts, strict=True))
 
 
@@ -160,9 +153,8 @@ def _score(
     def work(rows: Ints) -> None:
         batch = make(rows)
         cells = map(network.send, (batch.row, batch.column, tokens.ids[batch.target]))
-        logs[network.send(batch.target)] = head.log_probabilities(batch.inputs, *cells).to(
-            logs.device
-        )
+        found = head.log_probabilities(batch.inputs, *cells)
+        logs[network.send(batch.target)] = found.to(logs.device)
         scored[batch.target] = 1
         advance(share[rows].sum())
 

@@ -16,7 +16,7 @@ def fast_products(device: Any) -> AbstractContextManager[object]:
     return _OneDnn() if is_wide and torch.backends.mkldnn.is_available() else nullcontext()
 
 
-class _OneDnn(torch.overrides.TorchFunctionMode):
+class _OneDnn(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
     def __torch_function__(
         self,
         function: Callable[..., Any],
@@ -24,20 +24,24 @@ class _OneDnn(torch.overrides.TorchFunctionMode):
         args: Sequence[Any] = (),
         kwargs: Mapping[str, Any] | None = None,
     ) -> Any:
-        if not kwargs and len(args) == 3:
-            if function is torch.nn.functional.linear and _suit(*args):
-                return _linear(*args)
-            # GPT-2 keeps its weights transposed.
-            if function is torch.addmm and args[0].ndim == 1 and _suit(args[1], args[2], args[0]):
-                return _linear(args[1], args[2].T, args[0])
+        operands = None if kwargs else _as_linear(function, args)
+        if operands and _are_plain(*operands):
+            return torch.ops.mkldnn._linear_pointwise(*operands, "none", [], "")
         return function(*args, **kwargs or {})
 
 
-def _suit(inputs: Any, weight: Any, bias: Any) -> bool:
-    """Quantised weights are subclasses of tensors, with products of their own."""
-    is_plain = type(weight) in {torch.Tensor, torch.nn.Parameter} and weight.ndim == 2
-    return is_plain and inputs.dtype == weight.dtype == torch.float32
+def _as_linear(function: Callable[..., Any], args: Sequence[Any]) -> Sequence[Any] | None:
+    """A call's inputs, weight and bias, if it is a linear layer's. GPT-2's use `addmm`."""
+    if function is torch.addmm:
+        return args[1], args[2].T, args[0]
+    return args if function is torch.nn.functional.linear and len(args) == 3 else None
 
 
-def _linear(inputs: Any, weight: Any, bias: Any) -> Any:
-    return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
+def _are_plain(inputs: Any, weight: Any, bias: Any) -> bool:
+    """Quantised weights are subclasses of tensors, and oneDNN takes a bias for a dense row."""
+    return (
+        type(weight) in {torch.Tensor, torch.nn.Parameter}
+        and inputs.dtype == weight.dtype == torch.float32
+        and min(inputs.ndim, weight.ndim) == 2
+        and (bias is None or (bias.shape == weight.shape[:1] and bias.is_contiguous()))
+    )

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 
 Part = Literal["f1", "precision", "recall"]
 
+MOST_CHARACTERS = 200_000
+"""In one text. Matching takes time in the product of two texts' lengths."""
+
 
 @dataclass(frozen=True)
 class Idf:
@@ -66,6 +69,7 @@ class Similarity(Statistic):
         return {"precision": precision, "recall": recall, "f1": f1, **counts}
 
     def count(self, examples: Examples) -> Tally:
+        _refuse_long_texts(examples)
         firsts = offsets_of(examples.reference.list.len().clip(1).to_numpy())[:-1]
         found = self.of_pairs(pairs_of(examples))
         answered = examples.prediction.is_not_null().to_numpy()
@@ -113,3 +117,14 @@ def pairs_of(examples: Examples) -> list[tuple[str, str]]:
     row = np.repeat(np.arange(len(examples)), examples.reference.list.len().clip(1).to_numpy())
     predictions = examples.prediction.fill_null("").str.strip_chars()[row]
     return list(zip(predictions, references_of(examples), strict=True))
+
+
+def _refuse_long_texts(examples: Examples) -> None:
+    lengths = {
+        "prediction": examples.prediction.str.len_chars(),
+        "reference": examples.reference.list.eval(pl.element().str.len_chars()).list.max(),
+    }
+    for role, length in lengths.items():
+        if len(rows := (length > MOST_CHARACTERS).arg_true()):
+            problem = f"the text is past BERTScore's limit of {MOST_CHARACTERS:,} characters"
+            raise examples.error_at(rows[0], problem, "Score it in sections.", role=role)

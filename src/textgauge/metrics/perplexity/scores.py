@@ -63,6 +63,9 @@ class _Likelihood(ModelMetric):
             self._refuse_other_tokens(f"{ours.model} and {theirs.model} have different tokenizers")
 
     def check_paired(self, baseline: Tally, candidate: Tally) -> None:
+        """Saved numbers name no tokenizer, so only their counts can show that it differs."""
+        if all("windowed" in tally.rows() for tally in (baseline, candidate)):
+            return
         ours, theirs = baseline.rows()["tokens"], candidate.rows()["tokens"]
         if len(rows := np.flatnonzero(ours != theirs)):
             self._refuse_other_tokens(
