@@ -11,7 +11,7 @@ from textgauge.core.notes import sum_notes
 from textgauge.formats.batches import batches, shards
 from textgauge.formats.load import load
 
-SIZE = 2000
+SIZE = 1000
 COUNT = 600
 RANDOM = np.random.default_rng(0)
 FRAME = pl.DataFrame(
@@ -73,6 +73,21 @@ def test_a_join_by_id_in_any_order_with_fields_by_row(kind):
     assert_streams_as_it_loads(asked)
 
 
+@pytest.mark.parametrize(
+    "out",
+    [
+        OUT,
+        OUT.head(300),
+        OUT.filter(pl.col("id") != "r400"),
+        OUT.vstack(OUT[:1].with_columns(id=pl.lit("x"))),
+    ],
+)
+def test_ids_that_start_in_step(out):
+    asked = request("classification", save(out, "out.csv"), save(GOLD, "gold.csv"))
+    assert_streams_as_it_loads(asked)
+    assert next(batches(asked, SIZE))["id"][0] == "r0"
+
+
 def test_a_join_by_row_across_unlike_shards():
     write("out.txt", "".join(f"{label}\n" for label in FRAME["prediction"]))
     assert_streams_as_it_loads(request("classification", "out.txt", save_shards(GOLD, "gold", 50)))
@@ -88,9 +103,17 @@ def test_scores_are_decided_by_the_labels_of_the_whole_reference():
     assert rows_of(pieces) == rows_of([load(asked)])
 
 
+def test_a_stream_skips_the_texts_that_nobody_asked_for():
+    asked = request(
+        "generation", save(FRAME.with_columns(trace="id"), "a.parquet"), fields=["note"]
+    )
+    assert next(batches(asked, SIZE)).fields.columns == ["score", "note"]
+    assert "trace" in load(asked).fields
+
+
 def test_a_small_file_is_one_batch():
     asked = request("classification", save(OUT.reverse(), "out.csv"), save(GOLD, "gold.csv"))
-    (only,), whole = batches(asked), load(asked)
+    (only,), whole = batches(asked, 4 * SIZE), load(asked)
     assert only.frame.equals(whole.frame)
     assert (only.inputs, only.notes) == (whole.inputs, whole.notes)
 

@@ -1,6 +1,3 @@
-from support.reading import read, write
-from textgauge.core.errors import InputError
-
 """Any bytes give a result or an error that is meant to be read."""
 
 import contextlib
@@ -11,40 +8,17 @@ import json
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from support.reading import read, write
+from textgauge.core.errors import InputError
+
 SEEDED = settings(
     max_examples=120, derandomize=True, deadline=None, database=None,
     suppress_health_check=list(HealthCheck),
 )  # fmt: skip
 TASKS = st.sampled_from(["classification", "generation", "qa", "ratings"])
-KEYS = st.sampled_from(
-    [
-        "id",
-        "text",
-        "reference",
-        "prediction",
-        "label",
-        "score",
-        "scores",
-        "answers",
-        "data",
-        "annotations",
-        "predictions",
-        "result",
-        "value",
-        "type",
-        "choices",
-        "user",
-        "custom_id",
-        "response",
-        "body",
-        "paragraphs",
-        "qas",
-        "meta",
-        "line",
-        "a",
-        "b",
-    ]
-)
+NAMES = """id text reference prediction label score scores answers data annotations predictions
+result value type choices user custom_id response body paragraphs qas meta line a b"""
+KEYS = st.sampled_from(NAMES.split())
 SCRAPS = st.sampled_from(
     [*'\n\n\n,,,;\t"" \r[]{}:\0', "id", "reference", "prediction", "score", "a", "1", "0.5", "参考"]
 )

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from textgauge.core.errors import InputError, listing
 from textgauge.core.examples import Examples
@@ -20,7 +22,6 @@ EXTRA_PREDICTIONS = (
     "{count:prediction is not in the reference and is|predictions are not in the reference "
     "and are} ignored (first: id {first!r})"
 )
-_FEW = 1000
 
 
 def align(
@@ -35,7 +36,7 @@ def align(
 
     A column that several sides have comes from the first of: references, prediction, meta.
     The notes count the predictions that the reference lacks, but not the missing ones.
-    When the sides are only a part of the inputs, a few ids that all go unmatched are no error.
+    When the sides are only a part of the inputs, ids that all go unmatched are no error.
     """
     if len(references) > 1 and task not in SEVERAL_REFERENCES:
         raise InputError(f"{task} takes one reference, not {len(references)}", "Give -r once.")
@@ -95,16 +96,25 @@ def unequal_rows(base: Side, other: Side, base_rows: int, other_rows: int) -> In
     )
 
 
+def no_shared_id(base: Side, other: Side) -> InputError:
+    ours, theirs = (listing(map(repr, side["id"][:4]), 3) for side in (base, other))
+    return other.error(
+        f"it has no id in common with {base.input.name}: its ids are {theirs}, against {ours}",
+        "Ids are compared as text. Check the files, or choose the column with --id-column.",
+    )
+
+
 def check_filled(rows: Side | Table) -> None:
     if not len(rows):
         raise rows.error("it holds no examples", "Check that it was written in full.")
 
 
 def check_ids(side: Side) -> None:
-    if "id" not in side or side["id"].n_unique() == len(side):
+    if "id" not in side or not len(repeated(side["id"].hash().to_numpy(writable=True))):
         return
     ids = side["id"]
-    row = first_true(~ids.is_first_distinct()) or 0
+    if (row := first_true(~ids.is_first_distinct())) is None:
+        return
     first = first_true(ids == ids[row]) or 0
     where = f"on line {side['line'][first]}" if "line" in side else f"at example {first + 1}"
     raise side.error(
@@ -112,6 +122,12 @@ def check_ids(side: Side) -> None:
         "Keep one of the rows, or name a column of unique ids with --id-column.",
         row=row,
     )
+
+
+def repeated(hashes: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Sorts the hashes in place, which is several times faster than a table of the ids."""
+    hashes.sort()
+    return np.compress(hashes[1:] == hashes[:-1], hashes[1:])
 
 
 def missing_note(examples: Examples, missing: pl.Series) -> tuple[Note, ...]:
@@ -136,12 +152,8 @@ def _join_by_id(base: Side, other: Side, is_part: bool) -> Side:
     found = others.to_frame("id").with_row_index("row")
     rows = ids.to_frame("id").join(found, "id", "left", maintain_order="left")["row"]
     shared = len(rows) - rows.null_count()
-    if not shared and not (is_part and len(other) < _FEW):
-        raise other.error(
-            f"it has no id in common with {base.input.name}: its ids are "
-            f"{listing(map(repr, others[:4]), 3)}, against {listing(map(repr, ids[:4]), 3)}",
-            "Ids are compared as text. Check the files, or choose the column with --id-column.",
-        )
+    if not shared and not is_part:
+        raise no_shared_id(base, other)
     notes = other.notes
     if shared < len(other) and other.input.role != "meta":
         extra = others.filter(~others.is_in(ids.implode()))

@@ -3,6 +3,7 @@
 import tempfile
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from itertools import islice
 
@@ -12,25 +13,33 @@ from numpy.typing import NDArray
 
 from textgauge.core.examples import Examples
 from textgauge.core.notes import sum_notes
-from textgauge.formats.align import check_ids, unequal_rows
-from textgauge.formats.folders import is_paired, pair_files
+from textgauge.formats.align import check_ids, no_shared_id, repeated, unequal_rows
+from textgauge.formats.folders import files_of, is_paired, pair_files
 from textgauge.formats.inputs import Inputs, name_of
 from textgauge.formats.load import READ_ELSEWHERE, as_whole, check_shard, load, resolve
 from textgauge.formats.request import Request, Shard
 from textgauge.formats.side import Side, check_alike, concatenate
 from textgauge.formats.source import MEBIBYTE, rereadable
 from textgauge.formats.spill import BUCKETS, Spill, buckets_of
+from textgauge.formats.tables import footprint
 
 BATCH_BYTES = 8 * MEBIBYTE
+HELD_BATCHES = 64
+"""Inputs are read whole if that takes no more memory than this many times a batch's bytes."""
 
 
 def batches(request: Request, size: int = BATCH_BYTES) -> Iterator[Examples]:
     """The examples of `load`, in parts of about `size` bytes of input.
 
-    Add up the parts' notes with `sum_notes`. Large inputs that join by id come in the order of
-    their ids' hashes. A fault of the whole, such as a repeated id, is raised after the last part.
+    Add up the parts' notes with `sum_notes`. From where two inputs' ids first part ways, examples
+    come in the order of their hashes. A fault of the whole, such as a repeated id, is raised after
+    the last part.
     """
     request = _rereadable(resolve(request))
+    given = (request.prediction, *request.references, request.meta)
+    if sum(footprint(file) for one in given for file in files_of(one)) <= HELD_BATCHES * size:
+        yield load(request)
+        return
     if request.task in READ_ELSEWHERE:
         parts: Iterator[Examples] = map(load, shards(request))
     else:
@@ -80,6 +89,12 @@ class _Feed:
         self.model = Side(first.frame.clear(), first.fields.clear(), source)
         self.taken = 0
 
+    @property
+    def is_spent(self) -> bool:
+        if not self._ahead:
+            self._ahead.extend(islice(self._sides, 1))
+        return not self._ahead
+
     def __iter__(self) -> "_Feed":
         return self
 
@@ -94,11 +109,15 @@ class _Feed:
         sides = []
         while count > 0 and (side := next(self, None)) is not None:
             if len(side) > count:
-                self._ahead.appendleft(replace(side.take(slice(count, None)), notes=()))
-                self.taken -= len(side) - count
+                self.give_back(replace(side.take(slice(count, None)), notes=()))
             sides.append(side.take(slice(count)))
             count -= len(side)
         return concatenate(sides or [self.model], self.name)
+
+    def give_back(self, side: Side) -> None:
+        if len(side):
+            self._ahead.appendleft(side)
+            self.taken -= len(side)
 
     def count_all(self) -> int:
         deque(self, maxlen=0)
@@ -149,19 +168,20 @@ def _joined(feeds: list[_Feed], inputs: Inputs, size: int) -> Iterator[Sequence[
     with_ids = [feed for feed in feeds if "id" in feed.model]
     by_id = with_ids[1:]
     by_row = [feed for feed in feeds if feed not in by_id]
-    if by_id:
-        yield from _through_disk(feeds, by_row, size)
-    elif with_ids:
-        at = feeds.index(with_ids[0])
-        with tempfile.TemporaryFile() as file:
-            for sides in _in_step(feeds):
-                file.write(sides[at]["id"].hash().to_numpy().tobytes())
-                yield sides
-            file.seek(0)
-            hashes = np.fromfile(file, np.uint64)
-        _check_repeats(hashes, inputs.sides(*inputs.values[at]), feeds[at].name)
-    else:
+    if not with_ids:
         yield from _in_step(feeds)
+        return
+    groups = _by_id(feeds, by_row, size) if by_id else _in_step(feeds)
+    with ExitStack() as stack:
+        files = {feeds.index(f): stack.enter_context(tempfile.TemporaryFile()) for f in with_ids}
+        for sides in groups:
+            for at, file in files.items():
+                sides[at]["id"].hash().to_numpy().tofile(file)
+            yield sides
+        for at, file in files.items():
+            file.seek(0)
+            suspects = repeated(np.fromfile(file, np.uint64))[:100]
+            _check_repeats(suspects, inputs.sides(*inputs.values[at]), feeds[at].name)
 
 
 def _in_step(feeds: Sequence[_Feed]) -> Iterator[list[Side]]:
@@ -176,9 +196,40 @@ def _in_step(feeds: Sequence[_Feed]) -> Iterator[list[Side]]:
             raise unequal_rows(base.model, other.model, base.taken, other.taken)
 
 
+def _by_id(feeds: list[_Feed], by_row: list[_Feed], size: int) -> Iterator[list[Side]]:
+    """In step for as long as the ids are, as they usually are to the end."""
+    base, has_matched = feeds[0], False
+    for side in base:
+        sides = [side, *(feed.take(len(side)) for feed in feeds[1:])]
+        first, *others = (one["id"] for one in sides if "id" in one)
+        # The last rows stay behind, to be joined with whatever the other inputs have left.
+        is_even = len(set(map(len, sides))) == 1 and all(map(first.equals, others))
+        if not is_even or base.is_spent:
+            for feed, one in zip(feeds, sides, strict=True):
+                feed.give_back(one)
+            break
+        has_matched = True
+        yield sides
+    groups = _through_disk(feeds, by_row, size)
+    yield from groups if has_matched else _with_shared_ids(groups)
+
+
+def _with_shared_ids(groups: Iterator[list[Side]]) -> Iterator[list[Side]]:
+    """The groups, and then an error if some input never had an id of the first."""
+    strangers: dict[int, Side | None] = {}
+    for sides in groups:
+        base, *others = (side for side in sides if "id" in side)
+        for at, other in enumerate(others):
+            if len(other) and strangers.get(at, other) is not None:
+                strangers[at] = None if other["id"].is_in(base["id"].implode()).any() else other
+        yield sides
+    for other in filter(None, strangers.values()):
+        raise no_shared_id(base, other)
+
+
 def _through_disk(feeds: list[_Feed], by_row: list[_Feed], size: int) -> Iterator[list[Side]]:
     with tempfile.TemporaryFile() as file:
-        spills = {feed: Spill(file, feed.name) for feed in feeds}
+        spills = {feed: Spill(file, feed.model) for feed in feeds}
         for sides in _in_step(by_row):
             buckets = buckets_of(next(side["id"] for side in sides if "id" in side))
             for feed, side in zip(by_row, sides, strict=True):
@@ -209,8 +260,7 @@ def _runs(spills: Sequence[Spill], size: int) -> list[list[int]]:
 
 def _check_repeats(hashes: NDArray[np.uint64], sides: Iterator[Side], name: str) -> None:
     """Only if two ids hash alike is the input read again, to find them."""
-    hashes.sort()
-    repeated = pl.Series(hashes[1:][hashes[1:] == hashes[:-1]][:100]).implode()
-    if repeated.list.len().item():
-        suspects = [side.take(side["id"].hash().is_in(repeated).arg_true()) for side in sides]
+    if len(hashes):
+        twins = pl.Series(hashes).implode()
+        suspects = [side.take(side["id"].hash().is_in(twins).arg_true()) for side in sides]
         check_ids(concatenate(suspects, name))

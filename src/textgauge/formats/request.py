@@ -56,7 +56,7 @@ class Request:
     data: Any = None
     meta: Any = None
     fields: Sequence[str] | None = None
-    """The fields that will be used, so that a wide file's others need not be read; None for all."""
+    """The fields that slices and units name. A stream need not read a wide file's others."""
     labels_needed: bool = True
     """False when every metric asked for works from scores, so that no threshold is needed."""
     reading: Reading = Reading()

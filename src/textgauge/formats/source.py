@@ -10,11 +10,13 @@ import weakref
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
+from functools import cached_property, reduce
 from io import BufferedIOBase
+from operator import and_
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from textgauge.core.errors import InputError, suggest
@@ -27,7 +29,9 @@ MOST_EXPANSION = 200
 HEAD_BYTES = 2**16
 
 _BLOCK = 16 * MEBIBYTE
+_CACHED = 2**18
 _GZIP = b"\x1f\x8b"
+_ENCODINGS = ["utf-8", "gb18030", "cp1252"]
 _SAVE_AS_UTF8 = "Name its encoding with --encoding, or save it as UTF-8."
 
 
@@ -67,7 +71,7 @@ class Source:
     @cached_property
     def head(self) -> str:
         """The first whole lines, to tell the format by."""
-        return next(self.pieces(HEAD_BYTES, whole_lines=False)).data.decode()
+        return next(self.pieces(HEAD_BYTES, whole_lines=False)).data.decode(errors="ignore")
 
     @property
     def notes(self) -> tuple[Note, ...]:
@@ -89,8 +93,9 @@ class Source:
     def read(self) -> bytes:
         """Everything, in UTF-8 with no byte-order mark. Lines may be of any length."""
         data = self.binary()
-        self.encoding = self._encoding_of(data)
-        return self._recode(self._decoder(self.encoding), data, 1, first=True, final=True)
+        if not self._chosen and _is_utf8(data):
+            return data.removeprefix(codecs.BOM_UTF8)
+        return self._recode(self._decoder(data), data, 1, first=True, final=True)
 
     def lines(self) -> pl.Series:
         """Every line, blank ones too. Only LF and CRLF end a line."""
@@ -109,15 +114,18 @@ class Source:
             final = len(block) < size
             # ASCII says nothing of the encoding, so the first block that holds more decides.
             if decoder is None and not _is_plain(block):
-                self.encoding = self._encoding_of(block if final else _whole_lines(block))
-                decoder = self._decoder(self.encoding)
+                decoder = self._decoder(block if final else _whole_lines(block))
             if decoder:
                 block = self._recode(decoder, block, line, first=index == 0, final=final)
-            data = self._checked(Piece(rest + block, line)).data
-            end = len(data) if final else data.rfind(b"\n") + 1 or (0 if whole_lines else len(data))
-            if end or (final and line == 1):
-                yield Piece(data[:end], line)
-            rest, line = data[end:], line + data.count(b"\n", 0, end)
+            end = block.rfind(b"\n") + 1
+            if not (end or final) and whole_lines:
+                rest = self._checked(Piece(rest + block, line)).data
+                continue
+            end = len(block) if final or not end else end
+            piece = self._checked(Piece(b"".join([rest, memoryview(block)[:end]]), line))
+            if piece.data or line == 1:
+                yield piece
+            rest, line = block[end:], line + count_bytes(piece.data, b"\n")
 
     def error(self, problem: str, remedy: str = "", *, line: int | None = None) -> InputError:
         return InputError(problem, remedy, file=self.name, line=line)
@@ -151,17 +159,8 @@ class Source:
                 if len(block) < size:
                     return
 
-    def _encoding_of(self, data: bytes) -> str:
-        if self._chosen:
-            return self._chosen
-        if _is_plain(data) or _is_utf8(data):
-            return "utf-8"
-        from bs4.dammit import UnicodeDammit
-
-        found = UnicodeDammit(data, user_encodings=["utf-8", "gb18030", "cp1252"])
-        return found.original_encoding or "utf-8"
-
-    def _decoder(self, encoding: str) -> codecs.IncrementalDecoder:
+    def _decoder(self, sample: bytes) -> codecs.IncrementalDecoder:
+        self.encoding = encoding = self._chosen or _encoding_of(sample)
         try:
             "a".encode(encoding)
         except (LookupError, ValueError):
@@ -179,13 +178,13 @@ class Source:
         first: bool,
         final: bool,
     ) -> bytes:
-        if not (first and final and self.encoding == "utf-8" and not self._chosen):
-            try:
-                data = decoder.decode(data, final).encode()
-            except UnicodeError as error:
-                line += data.count(b"\n", 0, getattr(error, "start", 0))
-                problem = f"this is not {self.encoding} text"
-                raise self.error(problem, _SAVE_AS_UTF8, line=line) from None
+        try:
+            text = decoder.decode(data, final)
+            data = data if self.encoding == "utf-8" else text.encode()
+        except UnicodeError as error:
+            line += data.count(b"\n", 0, getattr(error, "start", 0))
+            problem = f"this is not {self.encoding} text"
+            raise self.error(problem, _SAVE_AS_UTF8, line=line) from None
         if first and b"\0" in data[:4]:
             raise self.error("this is not text in a known encoding", _SAVE_AS_UTF8)
         return data.removeprefix(codecs.BOM_UTF8) if first else data
@@ -236,11 +235,40 @@ def split_lines(data: bytes) -> pl.Series:
     return pl.read_lines(b"\n" + data).to_series()[1:]
 
 
+def count_bytes(data: bytes, sought: bytes) -> int:
+    """How often a run of bytes occurs: several times faster than `bytes.count` if it is common."""
+    codes, count = np.frombuffer(data, np.uint8), 0
+    for start in range(0, len(data) - len(sought) + 1, _CACHED):
+        run = codes[start : start + _CACHED + len(sought) - 1]
+        size = len(run) - len(sought) + 1
+        matches = (run[at : at + size] == code for at, code in enumerate(sought))
+        count += int(np.count_nonzero(reduce(and_, matches)))
+    return count
+
+
+def _encoding_of(data: bytes) -> str:
+    if _is_utf8(data) or _is_damaged_utf8(data):
+        return "utf-8"
+    from bs4.dammit import UnicodeDammit
+
+    return UnicodeDammit(data, user_encodings=_ENCODINGS).original_encoding or "utf-8"
+
+
+def _is_damaged_utf8(data: bytes) -> bool:
+    """One character cut in half is a fault to name. As GB18030, every line would be garbled."""
+    lost = len(data) - len(data.decode(errors="ignore").encode())
+    return 10 * lost < np.count_nonzero(np.frombuffer(data, np.uint8) > 127)
+
+
 def _is_plain(data: bytes) -> bool:
     return data.isascii() and b"\0" not in data[:4]
 
 
 def _is_utf8(data: bytes) -> bool:
+    if b"\0" in data[:4]:
+        return False
+    if data.isascii():
+        return True
     try:
         pl.Series([data]).cast(pl.String)
     except pl.exceptions.PolarsError:

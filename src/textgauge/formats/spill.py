@@ -21,23 +21,22 @@ def buckets_of(ids: pl.Series) -> pl.Series:
 class Spill:
     """One input's rows, in a temporary file that it may share with others."""
 
-    def __init__(self, file: IO[bytes], name: str) -> None:
+    def __init__(self, file: IO[bytes], empty: Side) -> None:
         self.sizes = [0] * BUCKETS
         """The bytes in each bucket."""
         self.notes: list[Note] = []
-        self._file, self._name = file, name
+        self._file, self._empty = file, empty
         self._places: defaultdict[int, list[tuple[Side, int, int]]] = defaultdict(list)
-        self._empty: Side
 
     def add(self, side: Side, buckets: pl.Series) -> None:
         self.notes += side.notes
         # Cleared, not sliced: a slice would keep every row in memory.
-        self._empty = Side(side.frame.clear(), side.fields.clear(), side.input)
+        empty = Side(side.frame.clear(), side.fields.clear(), side.input)
         columns = [*side.frame, *(column.alias(f"+{column.name}") for column in side.fields)]
         rows = pl.DataFrame([*columns, buckets.alias("bucket")])
         for (bucket,), part in rows.partition_by("bucket", as_dict=True, include_key=False).items():
             data = part.write_ipc_stream(None, compat_level=pl.CompatLevel.oldest()).getvalue()
-            self._places[bucket].append((self._empty, self._file.seek(0, io.SEEK_END), len(data)))
+            self._places[bucket].append((empty, self._file.seek(0, io.SEEK_END), len(data)))
             self._file.write(data)
             self.sizes[bucket] += len(data)
 
@@ -48,4 +47,4 @@ class Spill:
             rows = pl.read_ipc_stream(self._file.read(size))
             fields = pl.DataFrame({name: rows[f"+{name}"] for name in empty.fields.columns})
             sides.append(replace(empty, frame=rows[empty.frame.columns], fields=fields))
-        return concatenate(sides or [self._empty], self._name)
+        return concatenate(sides or [self._empty], self._empty.input.name)

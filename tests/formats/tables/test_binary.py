@@ -28,7 +28,7 @@ def test_a_sheet_with_a_title_gaps_and_typed_cells():
 
 def test_of_two_tables_one_must_be_chosen():
     workbook(old=[["score"], [1]], new=[["score"], ["４分"], [0.123456]])
-    with pytest.raises(InputError, match="old, new. Choose one with --sheet"):
+    with pytest.raises(InputError, match=r"old, new\. Choose one with --sheet"):
         read("ratings", "a.xlsx")
     assert read("ratings", "a.xlsx", sheet="new").prediction.to_list() == [4, 0.123456]
 
@@ -66,12 +66,6 @@ def test_the_columns_of_examples_read_back_unchanged(task, columns):
     assert examples.frame.select(frame.columns).equals(frame)
     assert examples.frame.width == frame.width
     assert examples.fields.rows() == [(5,), (6,)]
-
-
-def test_parquet_skips_the_texts_that_nobody_asked_for():
-    names = ["reference", "prediction", "region", "trace"]
-    pl.DataFrame({name: ["a"] for name in names}).write_parquet("a.parquet")
-    assert read("classification", "a.parquet", fields=["region"]).fields.columns == ["region"]
 
 
 def test_arrays_of_labels_and_of_probabilities():

@@ -32,6 +32,10 @@ class Found:
 
 def read_cells(table: Table, column: str, separator: str | None) -> Found:
     cells, origin = table[column], (column,)
+    if isinstance(cells.dtype, pl.Struct) and "label" not in cells.struct.fields:
+        scores = cells.struct.unnest()
+        if all(kind.is_numeric() for kind in scores.dtypes):
+            return Found(origin, matrix=_with_zeros(scores, cells.is_not_null()))
     if table.is_irregular(column) or cells.dtype in (pl.Struct, pl.List(pl.Struct)):
         return _read_objects(table, column)
     if isinstance(cells.dtype, pl.List | pl.Array):
@@ -42,7 +46,8 @@ def read_cells(table: Table, column: str, separator: str | None) -> Found:
         if (inner.is_numeric() or inner == pl.Boolean) and (found := _read_matrix(lists, origin)):
             return found
         if inner.is_float():
-            lists = lists.list.eval(pl.element().cast(pl.String).str.strip_suffix(".0"))
+            number = pl.element().fill_nan(None)
+            lists = lists.list.eval(number.cast(pl.String).str.strip_suffix(".0"))
         return Found(origin, lists.cast(LABELS))
     if cells.dtype == pl.String and (written := _written_lists(cells)) is not None:
         numbers = written.cast(pl.List(pl.Float64), strict=False)
@@ -105,10 +110,15 @@ def _read_objects(table: Table, column: str) -> Found:
         labels, scores = zip(*best, strict=True)
         confidence = pl.Series(scores, dtype=pl.Float64)
         return Found((column,), pl.Series(labels, dtype=pl.String), confidence=confidence)
-    matrix = frame_of(rows, table.name).cast(pl.Float64)
-    # With top_k, a label that is not listed had next to no probability.
-    answered = pl.Series([row is not None for row in rows])
-    return Found((column,), matrix=matrix.select(pl.when(answered).then(pl.all().fill_null(0))))
+    answered = pl.Series([bool(row) for row in rows])
+    return Found((column,), matrix=_with_zeros(frame_of(rows, table.name), answered))
+
+
+def _with_zeros(scores: pl.DataFrame, answered: pl.Series) -> pl.DataFrame:
+    """With top_k, a label that an answer does not list had next to no probability."""
+    filled = pl.all().cast(pl.Float64).fill_nan(None).fill_null(0)
+    answered &= scores.select(pl.any_horizontal(pl.all().is_not_nan())).to_series()
+    return scores.select(pl.when(answered).then(filled))
 
 
 def _scored_labels(cell: Any, table: Table, row: int) -> dict[str, float | None]:

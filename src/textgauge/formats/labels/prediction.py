@@ -79,7 +79,7 @@ class Predictions:
             if first := found or beside:
                 return first, None
             column = value_column(table, "prediction", reading, names.EITHER_TEXT, skip=skip)
-            if column is None and (column := sole_column(table, reading, skip)) is None:
+            if column is None and not (alone and (column := sole_column(table, reading, skip))):
                 raise no_column(table, "prediction")
             others = []
         found = read_cells(table, column, reading.label_separator)
@@ -142,10 +142,12 @@ class Predictions:
         keys = self._keys(written)
         if not self.reading.ignore_case:
             twins = spelling.case_twins(set(filter(None, keys.values())), self.reference.labels)
-            for label, key in keys.items():
-                if key in twins:
-                    row = spelling.first_row_with(labels, label)
-                    raise table.error(*case_problem(key, twins[key]), row=row)
+            if twins:
+                rows = {
+                    spelling.first_row_with(labels, w): k for w, k in keys.items() if k in twins
+                }
+                row, key = min(rows.items())
+                raise table.error(*case_problem(key, twins[key]), row=row)
         self.labels.update(filter(None, keys.values()))
         return spelling.respell(labels, keys)
 

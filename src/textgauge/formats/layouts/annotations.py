@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from textgauge.core.notes import Note
-from textgauge.formats.cells import text_of
+from textgauge.formats.cells import as_numbers, text_of
 from textgauge.formats.table import Table
 from textgauge.formats.tables.memory import column_of, frame_of
 
@@ -53,8 +53,7 @@ def agreed(
     if not given:
         return None
     if task == "ratings":
-        numbers = [value for value in pooled if isinstance(value, int | float)]
-        return fmean(numbers) if numbers and numbers == pooled else next(iter(pooled), None)
+        return _mean(pooled) if len(pooled) > 1 else next(iter(pooled), None)
     if task != "classification":
         return pooled or None
     if len({frozenset(map(text_of, values)) for _, values in given}) > 1:
@@ -62,6 +61,14 @@ def agreed(
         remedy = "Settle it in the tool, or measure the annotators with: textgauge agree."
         raise table.error(f"the annotators disagree: {said}", remedy, row=row)
     return given[0][1]
+
+
+def _mean(ratings: list[Any]) -> Any:
+    """The mean, or else the first that is no number, for the reader to refuse."""
+    if all(isinstance(rating, int | float) for rating in ratings):
+        return fmean(ratings)
+    numbers, bad = as_numbers(column_of(ratings))
+    return ratings[bad.arg_true()[0]] if bad.any() else numbers.mean()
 
 
 def with_answers(table: Table, answers: Mapping[str, list[Any]], task: str) -> Table:

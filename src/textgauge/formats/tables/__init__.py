@@ -13,7 +13,7 @@ from textgauge.formats.names import NUMBERED_REFERENCE, PREDICTION, REFERENCE, U
 from textgauge.formats.request import Reading
 from textgauge.formats.source import Source, is_path, open_source, split_lines
 from textgauge.formats.table import VALUE, Table, line_numbers
-from textgauge.formats.tables.binary import read_array, read_parquet
+from textgauge.formats.tables.binary import parquet_extent, read_array, read_parquet
 from textgauge.formats.tables.delimited import find_dialect, read_delimited
 from textgauge.formats.tables.header import Expected
 from textgauge.formats.tables.json import document_table, read_document, read_json_lines
@@ -22,8 +22,10 @@ from textgauge.formats.tables.workbook import read_workbook
 
 TABLE_FORMATS = ("csv", "tsv", "jsonl", "json", "xlsx", "parquet", "npy", "lines")
 
+_PER_BYTE, _PER_ROW, _GZIP_RATIO = 3, 120, 8
+_PARQUET = b"PAR1\x15"
 _BY_MAGIC = {
-    b"PAR1\x15": "parquet",
+    _PARQUET: "parquet",
     b"\x93NUMPY": "npy",
     b"PK\x03\x04": "xlsx",
     b"\xd0\xcf\x11\xe0": "xlsx",
@@ -104,6 +106,19 @@ def detect_format(source: Source, expected: Expected = Expected()) -> str:  # no
     is_named = header.known and (header.row == 0 or header.known > 1)
     is_even = dialect.regularity > 0.9 or header.known == len(header.cells) > 1
     return "csv" if is_named and is_even else "lines"
+
+
+def footprint(value: Any) -> float:
+    """Roughly the bytes of memory that scoring a file in one go takes. Values are there already."""
+    if not is_path(value):
+        return 0
+    source = open_source(value)
+    if source.start.startswith(_PARQUET):
+        rows, row_bytes = parquet_extent(source)
+    else:
+        row_bytes = len(source.start) / (source.start.count(b"\n") or 1) or 1
+        rows = int(source.size * (_GZIP_RATIO if source.compressed else 1) / row_bytes)
+    return rows * (_PER_BYTE * row_bytes + _PER_ROW)
 
 
 def check_formats(reading: Reading, own: Collection[str] = ()) -> None:

@@ -3,6 +3,7 @@
 import io
 import tokenize
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -13,31 +14,43 @@ from textgauge.formats.table import Table, line_numbers
 from textgauge.formats.tables.memory import table_of
 
 _SAMPLE_ROWS = 1000
-_IN_MEMORY = 4
-"""About how many times its size a text file takes once it is read."""
+_CELL_BYTES = 2
 
 
 def read_parquet(
     source: Source, wanted: Callable[[pl.Schema], list[str]], size: int | None
 ) -> Iterator[Table]:
-    """The `wanted` ones of the file's columns, in runs of about `size` bytes."""
-    file = io.BytesIO(source.binary()) if source.compressed else source.path.absolute()
-    try:
-        scan = pl.scan_parquet(file, glob=False, hive_partitioning=False)
-        scan = scan.select(pl.selectors.by_name(wanted(scan.collect_schema())))
+    """The whole file, or its `wanted` columns in runs of about `size` bytes."""
+    with _scanning(source) as scan:
         if size is None:
             yield Table(source.name, "parquet", scan.collect())
             return
-        sample = scan.head(_SAMPLE_ROWS).collect()
-        # A cell of text takes 16 bytes beside its characters.
-        row_bytes = sample.estimated_size() / (sample.height or 1) + 16 * sample.width
-        step = int(_IN_MEMORY * size / row_bytes) + 1
-        count = scan.select(pl.len()).collect().item()
+        scan = scan.select(pl.selectors.by_name(wanted(scan.collect_schema())))
+        count, row_bytes = _measure(scan)
+        step = int(size / row_bytes) + 1
         for start in range(0, count or 1, step):
             frame = scan.slice(start, step).collect()
             # An error in a later run must not count its rows from that run's start.
-            rows = line_numbers(start + 1, frame.height) if count > step else None
-            yield Table(source.name, "parquet", frame, rows)
+            yield Table(source.name, "parquet", frame, line_numbers(start + 1, frame.height))
+
+
+def parquet_extent(source: Source) -> tuple[int, float]:
+    """How many rows there are, and about how many bytes one would take in a text file."""
+    with _scanning(source) as scan:
+        return _measure(scan)
+
+
+def _measure(scan: pl.LazyFrame) -> tuple[int, float]:
+    sample = scan.head(_SAMPLE_ROWS).collect()
+    row_bytes = sample.estimated_size() / (sample.height or 1) + _CELL_BYTES * sample.width
+    return scan.select(pl.len()).collect().item(), row_bytes
+
+
+@contextmanager
+def _scanning(source: Source) -> Iterator[pl.LazyFrame]:
+    file = io.BytesIO(source.binary()) if source.compressed else source.path.absolute()
+    try:
+        yield pl.scan_parquet(file, glob=False, hive_partitioning=False)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
         problem = "this is not a whole Parquet file"
         raise source.error(problem, "Copy it again, or name its --format.") from None

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from textgauge.formats.source import LONGEST_LINE, Piece, Source
+from textgauge.formats.source import LONGEST_LINE, Piece, Source, count_bytes
 from textgauge.formats.table import Table, line_numbers
-from textgauge.formats.tables.header import Expected, Header, find_header, without_empty_rows
+from textgauge.formats.tables.header import Expected, Header, data_rows, find_header
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -49,12 +49,13 @@ def find_dialect(source: Source, expected: Expected, separators: str = SEPARATOR
 def read_delimited(source: Source, dialect: Dialect, size: int | None) -> Iterator[Table]:
     name = "tsv" if dialect.separator == "\t" else "csv"
     for piece in _whole_rows(source, dialect, size):
-        frame, lines = without_empty_rows(*_read_rows(piece, dialect, source))
+        frame, lines = data_rows(*_read_rows(piece, dialect, source), dialect.header)
         yield Table(source.name, name, frame, lines, dialect.header.present, notes=source.notes)
 
 
-def _merit(dialect: Dialect) -> tuple[int, float]:
-    return dialect.header.known, dialect.regularity * (1 if len(dialect.header.cells) > 1 else 0.9)
+def _merit(dialect: Dialect) -> tuple[int, float, int]:
+    header = dialect.header
+    return header.known, dialect.regularity * (1 if len(header.cells) > 1 else 0.9), -header.row
 
 
 def _try_dialect(head: str, separator: str, expected: Expected) -> Dialect:
@@ -102,7 +103,7 @@ def _whole_rows(source: Source, dialect: Dialect, size: int | None) -> Iterator[
             piece = Piece(piece.data[above.end() if above else 0 :], 1 + skipped)
         if held is not None:
             piece = Piece(held.data + piece.data, held.first_line)
-        is_open = size and dialect.quoted and piece.data.count(b'"') % 2
+        is_open = size and dialect.quoted and count_bytes(piece.data, b'"') % 2
         held = piece if is_open and len(piece.data) < 2 * LONGEST_LINE else None
         if held is None:
             yield piece
@@ -112,7 +113,7 @@ def _whole_rows(source: Source, dialect: Dialect, size: int | None) -> Iterator[
 
 def _read_rows(piece: Piece, dialect: Dialect, source: Source) -> tuple[pl.DataFrame, pl.Series]:
     data, columns = piece.data, dialect.header.columns
-    count = data.count(b"\n") + (not data.endswith(b"\n") and bool(data))
+    count = count_bytes(data, b"\n") + (not data.endswith(b"\n") and bool(data))
     try:
         frame = pl.read_csv(
             # Polars takes the width from its first line.
@@ -124,7 +125,7 @@ def _read_rows(piece: Piece, dialect: Dialect, source: Source) -> tuple[pl.DataF
         )[1:]
     except pl.exceptions.PolarsError:
         return _read_untidy_rows(piece, dialect, source)
-    if b"\n" not in data and b"\r" in data:
+    if _has_spaced_quotes(frame, data, dialect.separator) or (b"\n" not in data and b"\r" in data):
         return _read_untidy_rows(piece, dialect, source)
     lines = line_numbers(piece.first_line, frame.height)
     if frame.height < count:
@@ -133,6 +134,14 @@ def _read_rows(piece: Piece, dialect: Dialect, source: Source) -> tuple[pl.DataF
         breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
         lines += frame.select(breaks.cum_sum().shift(fill_value=0)).to_series()
     return frame, lines
+
+
+def _has_spaced_quotes(frame: pl.DataFrame, data: bytes, separator: str) -> bool:
+    """Polars keeps the quotes of ``a, "b"``, which people type."""
+    if separator == "\t" or b'"' not in data:
+        return False
+    is_kept = any(column.str.starts_with(' "').any() for column in frame)
+    return is_kept and f'{separator} "'.encode() in data
 
 
 def _read_untidy_rows(

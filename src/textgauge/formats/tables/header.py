@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -53,10 +53,13 @@ def find_header(rows: Rows, expected: Expected) -> Header:
         return Header(0, [""], present=False)
     top = list(filled)[:MOST_TITLE_ROWS]
     width = Counter(map(len, filled.values())).most_common(1)[0][0]
-    known = {index: _count_known(rows, index, expected) for index in top}
     # The first row as full as those below it: a title is shorter.
     fullness = Counter(map(_count_filled, filled.values())).most_common(1)[0][0]
     start = next((i for i in top if _count_filled(rows[i]) >= min(fullness, 2)), top[0])
+    known = {
+        index: _count_known(rows, index, expected, is_doubted=expected.positions or index > start)
+        for index in top
+    }
     candidates = [i for i in top if i <= start or known[i] > 1 or _follows_gap(rows, i, top)]
     best = max(candidates, key=lambda index: (known[index], len(rows[index]) >= width))
     if known[best] and (best >= start or len(rows[best]) >= width):
@@ -66,33 +69,57 @@ def find_header(rows: Rows, expected: Expected) -> Header:
     return Header(start, rows[start], present=True)
 
 
-def without_empty_rows(frame: pl.DataFrame, lines: pl.Series) -> tuple[pl.DataFrame, pl.Series]:
-    """In a single column only the empty rows at the end go: one further up is a blank answer."""
+def data_rows(
+    frame: pl.DataFrame, lines: pl.Series, header: Header
+) -> tuple[pl.DataFrame, pl.Series]:
+    """The rows less the empty ones, and less the header where appended files repeat it.
+
+    In a single column only the empty rows at the end go: one further up is a blank answer.
+    """
     if frame.width == 1:
         filled = frame.to_series().is_not_null().arg_true()
         count = filled[-1] + 1 if len(filled) else 0
         return frame[:count], lines[:count]
-    empty = None
-    for column in sorted(frame, key=lambda column: column.null_count()):
-        blank = column.is_null()
-        if column.dtype == pl.String:
-            blank |= column.str.strip_chars_start(" ") == ""
-        empty = blank if empty is None else empty & blank
-        if not empty.any():
-            return frame, lines
-    return (frame, lines) if empty is None else (frame.filter(~empty), lines.filter(~empty))
+    fullest_first = sorted(frame, key=lambda column: column.null_count())
+    dropped = _in_every_column(map(_is_blank, fullest_first))
+    if header.present:
+        # The first cell may carry the byte-order mark of its own file.
+        pairs = zip(frame, header.cells, strict=True)
+        dropped |= _in_every_column(
+            column.str.ends_with(cell) if at == 0 and cell else column.eq_missing(cell or None)
+            for at, (column, cell) in reversed(list(enumerate(pairs)))
+        )
+    return (frame.filter(~dropped), lines.filter(~dropped)) if dropped.any() else (frame, lines)
+
+
+def _in_every_column(masks: Iterator[pl.Series]) -> pl.Series:
+    """The masks' conjunction, which the first of them usually settles."""
+    every = next(masks)
+    while every.any() and (mask := next(masks, None)) is not None:
+        every &= mask
+    return every.fill_null(False)
+
+
+def _is_blank(column: pl.Series) -> pl.Series:
+    blank = column.is_null() | (column == "")
+    is_padded = column.str.starts_with(" ").any()
+    return blank | (column.str.strip_chars_start(" ") == "") if is_padded else blank
 
 
 def _count_filled(row: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-def _count_known(rows: Rows, index: int, expected: Expected) -> int:
-    return sum(
-        (fold(cell) in USUAL or fold(cell) in expected.names)
-        and not (len(rows[index]) == 1 or expected.positions) * _recurs(rows, index, column)
-        for column, cell in enumerate(rows[index])
-        if len(cell) < 100
+def _count_known(rows: Rows, index: int, expected: Expected, *, is_doubted: bool) -> int:
+    """In a row that may be data, a name that recurs in its column is a label such as ``true``."""
+    is_doubted |= len(rows[index]) == 1
+    return len(
+        {
+            name
+            for column, cell in enumerate(rows[index])
+            if len(cell) < 100 and ((name := fold(cell)) in USUAL or name in expected.names)
+            if not (is_doubted and _recurs(rows, index, column))
+        }
     )
 
 
@@ -102,7 +129,8 @@ def _follows_gap(rows: Rows, index: int, top: Sequence[int]) -> bool:
 
 def _recurs(rows: Rows, index: int, column: int) -> bool:
     cell = rows[index][column]
-    return any(row[column : column + 1] == [cell] for row in rows[index + 1 :])
+    others = (*rows[:index], *rows[index + 1 :])
+    return any(row[column : column + 1] == [cell] for row in others)
 
 
 def _is_data(rows: Rows, index: int) -> bool:

@@ -8,12 +8,14 @@ from typing import Any
 import polars as pl
 
 from textgauge.formats.json_text import DEEPEST, parse_cell, parse_json
-from textgauge.formats.source import Piece, Source, split_lines
+from textgauge.formats.source import Piece, Source, count_bytes, split_lines
 from textgauge.formats.table import Table, line_numbers
 from textgauge.formats.tables.memory import table_of
 
 _SAMPLE_BYTES = 2**14
 _WRAPPERS = ("data", "examples", "predictions", "results", "items", "records", "rows")
+_FILLED_KEY = r'": ?(?:[^n ]|$)'
+_QUOTE_IN_KEY = r'\\"(?:[^"\\]|\\.)*"\s*:'
 _AS_BRACKETS = bytes.maketrans(b"{", b"[")
 _NEITHER_OPENS_NOR_ENDS = bytes(set(range(256)) - set(b"[{\n"))
 
@@ -74,23 +76,36 @@ def _read_objects(piece: Piece, source: Source) -> Table | None:
     except pl.exceptions.PolarsError:
         return None
     encoded = frozenset(filter(first.is_irregular, first.columns))
-    count = skeleton.count(b"\n") + (not data.endswith(b"\n"))
+    count = count_bytes(skeleton, b"\n") + (not data.endswith(b"\n"))
     lines = line_numbers(piece.first_line, count)
     if frame.height < count:
         lines = _filled_lines(piece)[1]
     if frame.height != len(lines) or _hides_nesting(frame.drop(encoded), piece, lines, source):
+        return None
+    if encoded and b"\\" in data and _is_misspelled(frame[list(encoded)], data):
         return None
     return Table(source.name, "jsonl", frame, lines, encoded=encoded)
 
 
 def _read_all_keys(data: bytes, schema: Mapping[str, pl.DataType]) -> pl.DataFrame:
     frame = pl.read_ndjson(io.BytesIO(data), schema=schema)
-    filled = sum(len(column) - column.null_count() for column in frame)
-    if data.count(b'":') == filled:
+    # Looking for further keys takes longer than reading, so first see if any are unaccounted for.
+    unread = count_bytes(data, b'":') - sum(column.count() for column in frame)
+    if unread:
+        inner = pl.col(pl.String).str.count_matches(_FILLED_KEY).sum()
+        unread -= sum(frame.select(inner).row(0)) if pl.String in frame.dtypes else 0
+    if not unread or unread == count_bytes(data, b'":n') + count_bytes(data, b'": n'):
         return frame
     keys = pl.scan_ndjson(io.BytesIO(data), infer_schema_length=None).collect_schema()
     late = {name: pl.String() for name in keys if name not in schema}
     return frame.hstack(pl.read_ndjson(io.BytesIO(data), schema=late)) if late else frame
+
+
+def _is_misspelled(nested: pl.DataFrame, data: bytes) -> bool:
+    """Writing a nested value out as text, Polars drops some of its escapes."""
+    if any(column.str.contains(r"[\\\x00-\x1f]").any() for column in nested):
+        return True
+    return b'\\"' in data and split_lines(data).str.contains(_QUOTE_IN_KEY).any()
 
 
 def _hides_nesting(frame: pl.DataFrame, piece: Piece, lines: pl.Series, source: Source) -> bool:

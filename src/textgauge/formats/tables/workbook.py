@@ -8,7 +8,7 @@ import polars as pl
 from textgauge.core.errors import listing, suggest
 from textgauge.formats.source import Source
 from textgauge.formats.table import Table, line_numbers
-from textgauge.formats.tables.header import Expected, Header, find_header, without_empty_rows
+from textgauge.formats.tables.header import Expected, Header, data_rows, find_header
 
 _SAMPLE_ROWS = 100
 
@@ -27,7 +27,7 @@ def read_workbook(source: Source, expected: Expected, sheet: str | None) -> Tabl
     start = header.row + header.present
     frame = sheets[names[0]][start:]
     frame.columns = header.columns
-    frame, lines = without_empty_rows(frame, line_numbers(start + 1, frame.height))
+    frame, lines = data_rows(frame, line_numbers(start + 1, frame.height), header)
     return Table(source.name, "xlsx", frame, lines, header.present)
 
 
