@@ -87,7 +87,6 @@ def test_one_response_in_a_file(cli, indent):
         ("a.txt", "-1.5 -0.5\n-2 -3 -8\n".encode("utf-16")),
         ("a.csv", "-1.5,-0.5\n-2,-3,-8\n"),
         ("a.csv", 'id,Log Probs\n1,"[-1.5, -0.5]"\n2,[-2. -3. -8.]\n'),
-        ("a.csv", "token,logprob\na,-1.5\nb,-0.5\nc,-2\nd,-3\ne,-8\n"),
     ],
 )
 def test_numbers_as_people_write_them(cli, name, content):
@@ -106,6 +105,7 @@ def test_numbers_as_people_write_them(cli, name, content):
         ("a.jsonl", lines_of([chat([-1]), {"error": "expired"}]), "line 2"),
         ("a.jsonl", lines_of([{"prompt_logprobs": ranked([-1])}]), "prompt_token_ids"),
         ("a.jsonl", lines_of([{"id": 1, "logprobs": [-1]}, {"id": 2}]), "id '2'"),
+        ("a.jsonl", lines_of([chat([-1, "n/a"])]), "line 1: 'n/a' is not a log-probability"),
         ("a.jsonl", lines_of([{"logprobs": [[-1], [-2]]}]), "line 1"),
     ],
 )
@@ -119,8 +119,9 @@ def test_bytes_are_the_answer_s_and_never_the_prompt_s():
     halves = [{"token": "?", "bytes": part, "logprob": -1} for part in ([232, 191], [157])]
     record = {"prompt": "a long prompt", "choices": [{"logprobs": {"content": halves}}]}
     assert tg.score("perplexity", prediction=[record])["bits_per_byte"].details["bytes"] == 3
-    flat = {"prompt": "a long prompt", "logprobs": [-1.0]}
-    assert list(tg.score("perplexity", prediction=[flat])) == ["perplexity"]
+    for flat in ({"prompt": "a long prompt"}, {"text": ""}):
+        run = tg.score("perplexity", prediction=[{**flat, "logprobs": [-1.0]}])
+        assert list(run) == ["perplexity"]
 
 
 def test_a_vocabulary_s_spellings_are_not_taken_for_the_text():

@@ -51,6 +51,15 @@ def test_a_downloaded_model_needs_no_hub(monkeypatch):
     assert score(model="distilgpt2", window=8, stride=8).value == expected
 
 
+def test_a_first_use_downloads_the_tokenizer_too(folder, monkeypatch):
+    def hub(_name, local_files_only=False, **_):
+        return transformers.BertTokenizer() if local_files_only else tiny_tokenizer()
+
+    expected = score(model=folder).value
+    monkeypatch.setattr(transformers.AutoTokenizer, "from_pretrained", hub)
+    assert score(model=folder, tokenizer="team/tokenizer").value == expected
+
+
 def test_a_lent_model_is_left_as_it_was():
     model, tokenizer = tiny_model("bert", "AutoModelForMaskedLM").train(), tiny_tokenizer()
     layers = str(model)

@@ -21,7 +21,6 @@ LOGPROBS = names.names(
 )
 # Not a prompt: beside log-probabilities it is seldom the text that they belong to.
 _TEXT = (names.TEXT[0], names.names("sentence content document article 句子 内容 正文"))
-_PER_TOKEN = names.names("token word token_id 词元")
 _OPTION = "--prediction-column"
 
 
@@ -101,10 +100,10 @@ def _numbers_or_text(table: Table, column: str) -> dict[str, pl.Series]:
     if not is_named:
         return {"prediction": numbers, "verbatim": texts}
     is_single = not ((numbers.list.len() > 1).any() or texts.str.contains("[", literal=True).any())
-    if is_single and len(table) > 1 and not _PER_TOKEN & set(map(names.fold, table.columns)):
+    if is_single and len(table) > 1:
         raise table.error(
-            f"{column} has one number a row, which could be a text's sum or its mean",
-            "Give a list with a number for each token, or a row for each with a column token.",
+            f"{column} has one number a row, which could be a token's, a text's sum or its mean",
+            "Give each text a row, with a list of its tokens' numbers.",
         )
     return {"prediction": numbers}
 

@@ -54,7 +54,11 @@ def _logprob(entry: Any, token: int | None) -> float | None:
     if entry is None:
         return None
     if not isinstance(entry, Mapping):
-        return float(entry)
+        try:
+            return float(entry)
+        except ValueError:
+            problem = f"{entry[:40]!r} is not a log-probability"
+            raise InputError(problem, "Give a number for each token.") from None
     if "logprob" in entry:
         return _logprob(entry["logprob"], None)
     # vLLM lists the likeliest tokens beside the one that stood there.

@@ -83,9 +83,8 @@ def _network(name: str, model: Any, home: str | PathLike[str], checkpoint: Check
         tokenizer = _load_tokenizer(_locate(tokenizer), checkpoint.trust_remote_code)
     if not isinstance(tokenizer, transformers.PreTrainedTokenizerBase):
         raise InputError(f"tokenizer cannot be a {type(tokenizer).__name__}", "Give its name.")
-    # Where a folder has no tokenizer's files, Transformers makes one with no words.
     size, rows = tokenizer.vocab_size, model.get_input_embeddings().num_embeddings
-    if not len(tokenizer.all_special_ids) < size <= rows:
+    if size > rows:
         raise InputError(
             f"{name} knows {rows:,} tokens, but its tokenizer has {size:,}",
             "Save the model's own tokenizer beside it, or set tokenizer=.",
@@ -100,7 +99,15 @@ def _network(name: str, model: Any, home: str | PathLike[str], checkpoint: Check
 
 @lru_cache(maxsize=4)
 def _load_tokenizer(place: _Place, trusted: bool) -> Any:
-    return _fetch(transformers.AutoTokenizer.from_pretrained, place, trusted)
+    return _fetch(_read_tokenizer, place, trusted)
+
+
+def _read_tokenizer(name: str, **options: Any) -> Any:
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
+    # Where it finds no files, Transformers makes a tokenizer of its special tokens and a few more.
+    if tokenizer.vocab_size <= len(tokenizer.all_special_ids) + 2:
+        raise FileNotFoundError("its tokenizer's files are missing")
+    return tokenizer
 
 
 def _locate(model: str | PathLike[str]) -> _Place:
@@ -121,7 +128,8 @@ def _fetch(read: Callable[..., Any], place: _Place, trusted: bool, **options: An
     options |= {"revision": place.revision, "trust_remote_code": trusted}
     with quiet(), _explained(f"{place.name} cannot be loaded"):
         if place.saved is None:
-            with suppress(OSError):
+            # A file that is not here yet fails in many ways. Any other fault comes again below.
+            with suppress(Exception):
                 return read(place.name, local_files_only=True, **options)
             _announce_download(place.name)
         return read(place.name, **options)

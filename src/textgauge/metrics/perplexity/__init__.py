@@ -7,10 +7,11 @@ from textgauge.core.examples import Examples
 from textgauge.core.family import Family
 from textgauge.core.metric import Metric
 from textgauge.metrics.perplexity.predicted import texts_of
+from textgauge.metrics.perplexity.saved import bytes_of
 
 
 def _defaults(examples: Examples) -> Sequence[str]:
-    has_texts = "text" in examples and not examples["text"].null_count()
+    has_texts = "text" in examples and bytes_of(examples["text"]).all()
     return ["perplexity", "bits_per_byte"] if has_texts else ["perplexity"]
 
 
