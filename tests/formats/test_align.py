@@ -76,3 +76,37 @@ def test_an_unknown_format_is_refused_and_a_known_one_overrides():
     with pytest.raises(InputError, match="Did you mean 'jsonl'"):
         read("generation", "gold.csv", format="jsonll")
     assert len(read("generation", "gold.csv", list("abcd"), format="lines")) == 4
+
+
+@pytest.mark.parametrize(
+    ("out", "gold", "message"),
+    [
+        (
+            "idx,prediction\n1,b\n0,a\n",
+            "idx,label\n0,a\n1,b\n",
+            "line 2: idx is '1'.*--id-column idx",
+        ),
+        ("id,prediction\ny,b\nx,a\n", "key,label\nx,a\ny,b\n", "--id-column key"),
+        ("id,prediction\n0,a\n1,b\n", "id,label\n1,a\n2,b\n", "count from 0.*from 1"),
+        ("s2\tb\ns1\ta\n", "s1\ta\ns2\tb\n", "starts with an id and a tab"),
+        ("id,summary,bart\n1,a b,x y\n", "id,summary\n1,a b\n", "summary, bart"),
+    ],
+)
+def test_a_join_that_would_give_a_plausible_number_is_refused(out, gold, message):
+    with pytest.raises(InputError, match=message):
+        read("generation", write("out.txt", out), write("gold.txt", gold))
+
+
+@pytest.mark.parametrize("task", ["classification", "generation"])
+@pytest.mark.parametrize("ends", [("\n\n", ""), ("", " \n"), ("\n", "\n\n")])
+def test_blank_lines_at_the_end_are_no_examples(task, ends):
+    assert (
+        len(read(task, write("out.txt", "a\nb\n" + ends[0]), write("r.txt", "a\nb\n" + ends[1])))
+        == 2
+    )
+
+
+def test_a_last_blank_line_is_an_answer_where_one_is_due():
+    write("out.txt", "a\n\n\n")
+    assert pairs(read("generation", "out.txt", ["a", "b"]))[1] == (["b"], "")
+    assert pairs(read("qa", "out.txt", write("r.txt", "a\n\n"))) == [(["a"], "a"), ([], "")]

@@ -35,3 +35,9 @@ def test_the_only_column_of_numbers_is_the_rating():
     with pytest.raises(InputError, match="judge, human"):
         read("ratings", "b.jsonl")
     assert "1 example has no rating" in said(read("ratings", "b.jsonl", prediction_column="human"))
+
+
+def test_a_row_of_totals_is_no_rating():
+    with pytest.raises(InputError, match="line 4: the row '合计' sums up"):
+        read("ratings", write("a.csv", "id,score\n1,4\n2,2\n合计,6\n"))
+    assert len(read("ratings", write("a.csv", "criterion,score\noverall,4\noverall,2\n"))) == 2

@@ -1,13 +1,16 @@
+import bz2
 import gzip
 import io
+import lzma
 import os
+import pickle
 
 import pytest
 
 from support.reading import pairs, read, said, write
 from textgauge.core.errors import InputError
 from textgauge.formats import source
-from textgauge.formats.source import Source, rereadable
+from textgauge.formats.source import Source, count_bytes, rereadable
 
 TABLE = "编号,参考,预测\r\n001,正面,正面\r\n002,负面,正面\r\n"
 PAIRS = [("正面", "正面"), ("负面", "正面")]
@@ -83,3 +86,21 @@ def test_limits_of_line_length_and_unpacked_size(monkeypatch):
         Source(write("a.txt", "short line\n" * 30 + "a" * 101 + "\n")).lines()
     with pytest.raises(InputError, match="unpacks to more"):
         Source(write("a.gz", gzip.compress(b"a\n" * 10**6))).lines()
+
+
+def test_one_broken_character_is_named_rather_than_every_line_garbled():
+    line = "甲方逾期未还款，构成违约\n".encode()
+    with pytest.raises(InputError, match="line 4: this is not utf-8"):
+        Source(write("a.txt", line * 3 + line[:2] + b"\n")).lines()
+
+
+@pytest.mark.parametrize("pack", [bz2.compress, lzma.compress, pickle.dumps])
+def test_other_packings_are_named(pack):
+    with pytest.raises(InputError, match=r"this is a \w+ file"):
+        Source(write("a.txt", pack(b"text")))
+
+
+@pytest.mark.parametrize("sought", [b'"', b'":', b'": n'])
+def test_bytes_are_counted_across_the_runs(sought):
+    data = b'{"a": null}' * 60_000
+    assert count_bytes(data, sought) == data.count(sought)

@@ -88,3 +88,20 @@ def test_the_outputs_of_pipelines(output):
 def test_tokens_are_not_taken_for_a_text():
     with pytest.raises(InputError, match="not its tokens"):
         read("generation", [["the", "boat"]], ["the boat"])
+
+
+def test_tokens_are_not_taken_for_several_references():
+    with pytest.raises(InputError, match="the reference is a list of tokens"):
+        read("generation", ["a b c", "d e f"], [["a", "b", "c"], ["d", "e"]])
+
+
+def test_a_chat_template_s_empty_reasoning_leaves_the_reference_too():
+    examples = read("generation", ["x"], ["<think>\n\n</think>\n\nx"])
+    assert pairs(examples) == [(["x"], "x")]
+    assert "removed from the references" in said(examples)
+
+
+@pytest.mark.parametrize("cell", ["['x]', 'y']", "array(['x]', 'y'], dtype=object)"])
+def test_a_data_set_s_answers_as_pandas_saves_them(cell):
+    write("a.csv", f"answers,prediction\n\"{{'text': {cell}, 'answer_start': [1, 2]}}\",y\n")
+    assert pairs(read("qa", "a.csv")) == [(["x]", "y"], "y")]

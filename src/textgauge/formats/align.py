@@ -11,7 +11,7 @@ from textgauge.core.errors import InputError, listing
 from textgauge.core.examples import Examples
 from textgauge.core.notes import Note
 from textgauge.core.tasks import Task
-from textgauge.formats.names import fold
+from textgauge.formats.mismatch import check_numbering, check_order, check_texts
 from textgauge.formats.request import Reading, Request
 from textgauge.formats.side import Side, side_of
 from textgauge.formats.table import Table, first_true
@@ -84,14 +84,15 @@ def join(base: Side, other: Side, *, is_part: bool = False) -> Side:
         raise unequal_rows(base, other, len(base), len(other))
     else:
         check_ids(other)
-    if "text" in base and "text" in other:
-        _check_texts(base, other, by_id)
+        check_order(base, other)
+    check_texts(base, other, by_id)
     return replace(other, input=replace(other.input, join="id" if by_id else "row"))
 
 
 def unequal_rows(base: Side, other: Side, base_rows: int, other_rows: int) -> InputError:
     return InputError(
-        f"{other.input.name} has {other_rows:,} rows, but {base.input.name} has {base_rows:,}",
+        f"{other.input.name} has {other_rows:,} row{'s' * (other_rows != 1)}, "
+        f"but {base.input.name} has {base_rows:,}",
         "Without an id in both they are joined by row. Give both an id, or a row for each example.",
     )
 
@@ -154,6 +155,8 @@ def _join_by_id(base: Side, other: Side, is_part: bool) -> Side:
     shared = len(rows) - rows.null_count()
     if not shared and not is_part:
         raise no_shared_id(base, other)
+    if shared == len(ids) - 1:
+        check_numbering(base, other)
     notes = other.notes
     if shared < len(other) and other.input.role != "meta":
         extra = others.filter(~others.is_in(ids.implode()))
@@ -184,33 +187,6 @@ def extra_note(side: Side, count: int, first: str) -> Note:
         count=count,
         first=first,
     )
-
-
-def _check_texts(base: Side, other: Side, by_id: bool) -> None:
-    """Columns of different names, say a text and its prompt, may differ, but not be shuffled."""
-    if not (base["text"] != other["text"]).any():
-        return
-    ours, theirs = (
-        side["text"].str.normalize("NFKC").str.replace_all(r"\s+", "").replace("", None)
-        for side in (base, other)
-    )
-    differs = ours != theirs
-    if len({fold(side.input.columns.get("text", "text")) for side in (base, other)}) > 1:
-        differs &= theirs.is_in(ours.implode())
-    if (row := first_true(differs)) is None:
-        return
-    which = f"id {base['id'][row]!r}" if by_id else "this row"
-    raise other.error(
-        f"the text of {which} is {_excerpt(other['text'][row])}, but in {base.input.name} it is "
-        f"{_excerpt(base['text'][row])}",
-        "The files are numbered or ordered differently. To join on the text, name it with "
-        "--id-column.",
-        row=row,
-    )
-
-
-def _excerpt(text: str) -> str:
-    return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
 def _both(first: pl.Series, second: pl.Series) -> pl.Series:

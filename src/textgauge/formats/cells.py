@@ -17,7 +17,9 @@ _NUMBER = r"^([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)\s*(?:分|星|stars?|poi
 _GROUPED = r"^[+-]?[1-9]\d{0,2}(,\d{3})+"
 _ENTRY = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|-?[0-9][0-9.e+-]*"""
 # NumPy writes an array's entries with no commas between them.
-_WRITTEN_LIST = rf"^\[\s*(?:(?:{_ENTRY})[,\s]*)*\]$"
+_WRITTEN_LIST = rf"^(?:[\[{{]\s*(?:(?:{_ENTRY})[,\s]*)*[\]}}]|set\(\))$"
+_INVISIBLE = "\ufeff\u200b"
+_SAMPLE = 100
 
 
 def text_of(value: Any) -> str | None:
@@ -58,7 +60,19 @@ def as_keys(cells: pl.Series) -> pl.Series:
 
 def key_of(text: str) -> str | None:
     """`as_keys`, for one text."""
-    return unicodedata.normalize("NFC", text.strip()) or None
+    return unicodedata.normalize("NFC", text.strip().strip(_INVISIBLE).strip()) or None
+
+
+def filled_length(cells: pl.Series) -> int:
+    """How many cells there are, less the blank ones and empty lists at the end."""
+    if cells.dtype == pl.List:
+        filled = cells.list.len() > 0
+    elif cells.dtype == pl.String:
+        filled = cells.str.strip_chars_start() != ""
+    else:
+        filled = cells.is_not_null()
+    rows = filled.arg_true()
+    return int(rows[-1]) + 1 if len(rows) else 0
 
 
 def as_numbers(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
@@ -98,14 +112,20 @@ def listed(cells: pl.Series) -> pl.Series:
 
 
 def lists_in(texts: pl.Series) -> pl.Series | None:
-    """The lists, if every text spells one as JSON or pandas would: ``['a', 'b']``."""
-    first = texts.first(ignore_nulls=True)
-    if not (isinstance(first, str) and first.startswith("[")):
+    """The lists, if most texts spell one as JSON or pandas would: ``['a', 'b']``.
+
+    Any other text is then a list of one.
+    """
+    sample = texts.drop_nulls().head(_SAMPLE).to_list()
+    if 2 * sum(text.startswith(("[", "{", "set()")) for text in sample) <= len(sample):
         return None
-    if not texts.str.contains(_WRITTEN_LIST).all():
+    if 2 * texts.str.contains(_WRITTEN_LIST).sum() <= texts.count():
         return None
     distinct = texts.drop_nulls().unique()
-    lists = [list(map(_unquote, re.findall(_ENTRY, text))) for text in distinct]
+    lists = [
+        list(map(_unquote, re.findall(_ENTRY, text))) if is_list else [text]
+        for text, is_list in zip(distinct, distinct.str.contains(_WRITTEN_LIST), strict=True)
+    ]
     kind = pl.List(pl.String)
     return texts.replace_strict(distinct, pl.Series(lists, dtype=kind), return_dtype=kind)
 

@@ -5,17 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import polars as pl
-
-from textgauge.core.errors import InputError, listing
+from textgauge.core.errors import InputError
 from textgauge.core.examples import Examples
 from textgauge.core.spelling import spell_value
 from textgauge.formats.align import align, check_filled, meta_side
-from textgauge.formats.cells import as_numbers, as_text
+from textgauge.formats.cells import filled_length
 from textgauge.formats.folders import files_of
 from textgauge.formats.labels import LabelReader
 from textgauge.formats.layouts import LAYOUTS, flatten
-from textgauge.formats.names import EITHER_LABEL, EITHER_TEXT, USUAL, fold
+from textgauge.formats.mismatch import check_copy, check_lines
 from textgauge.formats.ratings import RatingReader
 from textgauge.formats.request import Reading, Request
 from textgauge.formats.side import Reader, Side, concatenate
@@ -75,13 +73,31 @@ class Inputs:
 
     def examples(self, sides: Sequence[Side], *, is_part: bool = False) -> Examples:
         """A side of each input, in the order of `values`, joined and checked."""
-        count = len(self.request.references)
+        count, reading = len(self.request.references), self.request.reading
+        sides = sides if is_part else self._without_blank_ends(sides)
         references, (prediction, *meta) = sides[:count], sides[count:]
+        if references and reading.format is None:
+            check_lines(prediction, references[0])
         aligned = align(self.request.task, prediction, references, *meta, is_part=is_part)
         examples = self.reader.finish(aligned)
-        if references and self.request.reading.prediction_column is None:
-            _check_not_a_copy(examples, prediction, references[0])
-        return replace(examples, settings=_settings(self.request.reading))
+        if references and reading.prediction_column is None:
+            check_copy(examples, prediction, references[0])
+        return replace(examples, settings=_settings(reading))
+
+    def _without_blank_ends(self, sides: Sequence[Side]) -> Sequence[Side]:
+        """Blank lines at the end of a file are examples only as far as another input has some."""
+        if all(side.input.format != "lines" for side in sides):
+            return sides
+        needed = max(map(_filled_rows, sides))
+        if not needed or self.request.task == "qa" or self.request.reading.label_separator:
+            # Here a blank on every side is an example too: no answer, or no label.
+            needed = max(needed, min(map(len, sides)))
+        return [side.take(slice(needed)) for side in sides]
+
+
+def _filled_rows(side: Side) -> int:
+    column = side.frame.get_column(side.input.role, default=None)
+    return len(side) if side.input.format != "lines" or column is None else filled_length(column)
 
 
 def name_of(value: Any) -> str:
@@ -95,32 +111,6 @@ def _reader_for(request: Request) -> Reader:
         remedy = "Leave out -r. To set two files of ratings side by side, use compare or agree."
         raise InputError("ratings are scored without a reference", remedy)
     return RatingReader() if request.task == "ratings" else TextReader()
-
-
-def _check_not_a_copy(examples: Examples, prediction: Side, reference: Side) -> None:
-    """A script that adds its answers to the test set leaves the reference there, as ``label``."""
-    column = prediction.input.columns.get("prediction", "")
-    if not any(fold(column) in group for group in (*EITHER_LABEL, *EITHER_TEXT)):
-        return
-    answers, truth = examples.prediction, examples.reference
-    rivals = [
-        field.name
-        for field in prediction.fields
-        if field.name not in reference.fields and fold(field.name) not in USUAL
-        if _could_answer(field.head(100), examples)
-    ]
-    if rivals and answers.equals(truth if truth.dtype == answers.dtype else truth.list.first()):
-        raise prediction.error(
-            f"{column} only repeats the reference, so more than one column could be meant: "
-            f"{listing([column, *rivals])}",
-            "Choose one with --prediction-column.",
-        )
-
-
-def _could_answer(cells: pl.Series, examples: Examples) -> bool:
-    if examples.task != "classification":
-        return as_numbers(cells)[1].any()
-    return as_text(cells).is_in(as_text(examples.reference.head(1000)).implode()).any()
 
 
 def _settings(reading: Reading) -> Mapping[str, str]:

@@ -47,9 +47,10 @@ REFERENCE = (
         "reference references ref refs gold golds gold_label gold_labels gold_answer gold_answers "
         "gold_summary gold_text y_true true true_label true_labels true_class label_true truth "
         "ground_truth ground_truths gt actual actual_label expected expected_output "
-        "expected_answer reference_answer reference_summary reference_text reference_label "
-        "参考 参考答案 参考摘要 参考译文 参考标签 参考文本 标准答案 正确答案 真实 真实值 真实标签 "
-        "真实类别 正确标签 实际 实际值 实际标签 金标 金标准 人工标签 人工标注"
+        "label_ids expected_answer reference_answer reference_summary reference_text "
+        "reference_label 参考 参考答案 参考摘要 参考译文 参考标签 参考文本 标准答案 正确答案 "
+        "真实 真实值 真实标签 真实类别 正确标签 实际 实际值 实际标签 金标 金标准 "
+        "人工标签 人工标注"
     ),
     names("target targets tgt"),
 )
@@ -68,6 +69,8 @@ SCORES = (
     names("confidence 置信度"),
 )
 RATING = (names("score rating 评分 得分 分数 打分"), names("value grade reward 分值"))
+SUMMARY = names("total sum average avg mean overall 合计 总计 总分 平均 平均分 平均值 均值")
+"""What people write beside the last row of a column of numbers."""
 
 USUAL = frozenset().union(
     *ID, *TEXT, *PREDICTION, *REFERENCE, *EITHER_LABEL, *EITHER_TEXT, *SCORES, *RATING

@@ -8,9 +8,12 @@ MARK = "think>"
 # A chat template may have put the opening tag in the prompt, and a limit may cut off the other.
 _BLOCK = r"(?s)^\s*<think>.*?(?:</think>\s*|$)"
 _TAIL = r"(?s)^.*?</think>\s*"
+_SIDES = {"prediction": "预测", "reference": "参考"}
 
 
-def without_reasoning(answers: pl.Series) -> tuple[pl.Series, tuple[Note, ...]]:
+def without_reasoning(
+    answers: pl.Series, role: str = "prediction"
+) -> tuple[pl.Series, tuple[Note, ...]]:
     """The answers less a leading ``<think>`` block, and a note that counts the blocks."""
     if not answers.str.contains(MARK, literal=True).any():
         return answers, ()
@@ -19,9 +22,9 @@ def without_reasoning(answers: pl.Series) -> tuple[pl.Series, tuple[Note, ...]]:
     if not (count := int((bare != answers).sum())):
         return answers, ()
     note = Note(
-        "{count:reasoning block was|reasoning blocks were} removed from the predictions; "
+        f"{{count:reasoning block was|reasoning blocks were}} removed from the {role}s; "
         "--keep-reasoning keeps them",
-        "已从预测中去除 {count:,} 段推理过程；--keep-reasoning 可保留",
+        f"已从{_SIDES[role]}中去除 {{count:,}} 段推理过程；--keep-reasoning 可保留",
         count=count,
     )
     return bare, (note,)

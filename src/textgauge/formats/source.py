@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -31,6 +32,12 @@ HEAD_BYTES = 2**16
 _BLOCK = 16 * MEBIBYTE
 _CACHED = 2**18
 _GZIP = b"\x1f\x8b"
+_UNREAD = {
+    "bzip2": b"BZh[1-9]1AY&SY",
+    "xz": b"\xfd7zXZ",
+    "Zstandard": b"[(]\xb5/\xfd",
+    "pickle": b"\x80[\x02-\x05]",
+}
 _ENCODINGS = ["utf-8", "gb18030", "cp1252"]
 _SAVE_AS_UTF8 = "Name its encoding with --encoding, or save it as UTF-8."
 
@@ -60,8 +67,12 @@ class Source:
                 with self.path.open("rb") as pipe:
                     self._spool(pipe)
             with self.path.open("rb") as file:
-                self.compressed = file.read(2) == _GZIP
+                magic = file.read(10)
             self.size = self.path.stat().st_size
+        self.compressed = magic.startswith(_GZIP)
+        for kind, start in _UNREAD.items():
+            if re.match(start, magic):
+                raise self.error(f"this is a {kind} file", "Save it as plain text, or with gzip.")
 
     @cached_property
     def start(self) -> bytes:

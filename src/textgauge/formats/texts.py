@@ -18,7 +18,10 @@ from textgauge.formats.side import Reader, Side, no_column, side_of, sole_column
 from textgauge.formats.table import Table, first_true
 from textgauge.text.normalize import nfc
 
+_SAMPLE = 20
 _TEXTS = pl.List(pl.String)
+# A data set's ``answers``, as pandas writes them to a cell.
+_SQUAD_ANSWERS = r"""(?s)^\{.*?['"]text['"]: (?:array\()?(\[.*?['"\[]\]|\[\])[,)}].*$"""
 _TEXT_KEYS = ("generated_text", "summary_text", "translation_text", "answer", "text", "content")
 
 
@@ -27,17 +30,15 @@ class TextReader(Reader):
         parts: dict[str, pl.Series] = {}
         origins: dict[str, str] = {}
         used: list[str] = []
-        notes: tuple[Note, ...] = ()
+        notes: list[Note] = []
         for role in roles:
             columns = _columns(table, role, reading, alone=len(roles) == 1, skip=used)
             used += columns
             origins[role] = ", ".join(columns)
             if role == "reference":
-                parts[role] = _references(table, columns)
+                parts[role] = _references(table, columns, reading, notes)
             else:
-                parts[role] = _predictions(table, columns[0])
-                if not reading.keep_reasoning:
-                    parts[role], notes = without_reasoning(parts[role])
+                parts[role] = _bare(_predictions(table, columns[0]), role, reading, notes)
         return side_of(table, roles[-1], reading, parts, origins, used=used, notes=notes)
 
     def finish(self, examples: Examples) -> Examples:
@@ -50,6 +51,9 @@ class TextReader(Reader):
                 raise examples.error_at(row, "the reference is blank", remedy)
         if "prediction" not in examples:
             return examples
+        if not is_qa and "reference" in examples and _are_tokens(examples):
+            remedy = "Give each reference as one text. Several references are a list of texts."
+            raise examples.error_at(0, "the reference is a list of tokens", remedy)
         prediction = examples.prediction
         notes = missing_note(examples, prediction.is_null()) if prediction.null_count() else ()
         empty = _are_blank(prediction)
@@ -97,16 +101,26 @@ def _predictions(table: Table, column: str) -> pl.Series:
     return nfc(pl.Series(answers, dtype=pl.String))
 
 
-def _references(table: Table, columns: Sequence[str]) -> pl.Series:
-    lists = [_lists_of_texts(table, column) for column in columns]
+def _bare(texts: pl.Series, role: str, reading: Reading, notes: list[Note]) -> pl.Series:
+    if not reading.keep_reasoning:
+        texts, removed = without_reasoning(texts, role)
+        notes += removed
+    return texts
+
+
+def _references(
+    table: Table, columns: Sequence[str], reading: Reading, notes: list[Note]
+) -> pl.Series:
+    lists = [_lists_of_texts(table, column, reading, notes) for column in columns]
     return lists[0] if len(lists) == 1 else pl.select(pl.concat_list(lists)).to_series()
 
 
-def _lists_of_texts(table: Table, column: str) -> pl.Series:
+def _lists_of_texts(table: Table, column: str, reading: Reading, notes: list[Note]) -> pl.Series:
     cells = table[column]
     if not table.is_nested(column):
-        texts = as_text(cells)
-        written = lists_in(texts) if table.format in {"csv", "tsv", "xlsx"} else None
+        # LLaMA-Factory's label holds the empty block of a model's chat template.
+        texts = _bare(as_text(cells), "reference", reading, notes)
+        written = _written_lists(texts) if table.format in {"csv", "tsv", "xlsx"} else None
         if written is None:
             texts = nfc(texts)
             if not (texts.null_count() or _are_blank(texts).any()):
@@ -123,6 +137,11 @@ def _lists_of_texts(table: Table, column: str) -> pl.Series:
     return cells
 
 
+def _written_lists(texts: pl.Series) -> pl.Series | None:
+    is_squad = "answer_start" in (texts[0] or "")
+    return lists_in(texts.str.replace(_SQUAD_ANSWERS, "$1") if is_squad else texts)
+
+
 def _texts_in(cell: Any, table: Table, row: int) -> list[str]:
     """The texts of a cell, which may be wrapped as Hugging Face's pipelines and data sets do."""
     if isinstance(cell, list | tuple):
@@ -135,6 +154,15 @@ def _texts_in(cell: Any, table: Table, row: int) -> list[str]:
         problem = "the cell is an object with no text in it"
         raise table.error(problem, f"Give a text, or one of: {', '.join(_TEXT_KEYS)}.", row=row)
     return _texts_in(cell[key], table, row)
+
+
+def _are_tokens(examples: Examples) -> bool:
+    """Whether single words stand as the references of predictions that have several."""
+    lists = examples.reference.head(_SAMPLE).to_list()
+    if sum(map(len, lists)) <= 2 * len(lists) or any(" " in t for texts in lists for t in texts):
+        return False
+    words = sum(len((text or "").split()) for text in examples.prediction.head(_SAMPLE))
+    return words > 2 * len(lists)
 
 
 def _are_blank(texts: pl.Series) -> pl.Series:

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from support.reading import pairs, read, said, write
+from support.reading import pairs, read, write
+from textgauge.core.errors import InputError
 
 GOLD = [["a", "b"], [], ["b"]]
 
@@ -48,5 +49,14 @@ def test_single_labels_in_lists_meet_bare_ones():
     assert examples.prediction.to_list() == [["a"], None]
 
 
-def test_joined_labels_draw_a_note():
-    assert "--label-separator '|'" in said(read("classification", ["a", "a"], ["a|b", "a"]))
+@pytest.mark.parametrize("sides", [(["a", "a"], ["a|b", "a"]), (["b|a", "c"], ["a|b", "c"])])
+def test_labels_that_look_joined_are_not_guessed_at(sides):
+    with pytest.raises(InputError, match=r"--label-separator '\|'"):
+        read("classification", *sides)
+    assert read("classification", *sides, label_separator="").reference[0] == "a|b"
+    assert len(read("classification", ["C", "x, y"], ["C#", "x, y"])) == 2
+
+
+def test_lists_sets_and_bare_labels_in_one_column():
+    write("a.csv", "prediction\n\"{'b', 'a'}\"\nset()\nb\n")
+    assert read("classification", "a.csv", GOLD).prediction.to_list() == [["b", "a"], [], ["b"]]

@@ -48,3 +48,23 @@ def test_a_copy_of_the_reference_is_not_silently_taken_for_the_prediction():
     write("out.csv", "id,label,bert\n1,a,b\n2,b,b\n")
     with pytest.raises(InputError, match="label, bert"):
         read("classification", "out.csv", write("gold.csv", "id,label\n1,a\n2,b\n"))
+
+
+@pytest.mark.parametrize(
+    ("prediction", "reference", "message"),
+    [
+        (["Spam", "Ham"], ["spam", "ham"], "example 1: .*'Spam'.*'spam'"),
+        (["spam", "ham", "spam"], ["spam", "ham", "Spam"], "'spam'.*'Spam'.*--ignore-case"),
+        ([0, 1, 2], [1, 2, 3], "number the labels differently"),
+        ([-1, 1], [0, 1], "number the labels differently"),
+        (["1.0", "0.0"], ["1", "0"], "1.0 is not 1"),
+    ],
+)
+def test_sides_that_are_written_differently_are_refused(prediction, reference, message):
+    with pytest.raises(InputError, match=message):
+        read("classification", prediction, reference)
+
+
+def test_invisible_marks_and_a_template_s_empty_reasoning_are_no_part_of_a_label():
+    examples = read("classification", ["a\u200b", "\ufeffb"], ["<think>\n\n</think>\n\na", "b"])
+    assert pairs(examples) == [("a", "a"), ("b", "b")]

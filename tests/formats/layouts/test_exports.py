@@ -90,3 +90,13 @@ def test_squad_and_cmrc():
     assert examples.fields["answerable"].to_list() == [True, False]
     cmrc = [{"title": "T", "qas": [{"query_id": "q1", "query_text": "?", "answers": ["四", 4.0]}]}]
     assert pairs(read("qa", "out.json", write("cmrc.json", cmrc))) == [(["四", "4"], "y")]
+
+
+def test_a_zero_shot_pipeline_orders_each_row_s_labels_anew():
+    rows = [
+        {"sequence": "x", "labels": ["a", "b"], "scores": [0.75, 0.25]},
+        {"sequence": "y", "labels": ["b", "a"], "scores": [0.875, 0.125]},
+    ]
+    examples = read("classification", write("a.jsonl", rows), ["a", "a"])
+    assert pairs(examples) == [("a", "a"), ("a", "b")]
+    assert examples["scores"][1] == {"a": 0.125, "b": 0.875}

@@ -12,6 +12,9 @@ CLEAN = [("a", "a"), ("b", "b"), ("b", "a")]
         "reference,prediction\na,a\nb,b\nb,a",
         "Results, March\n\nReference ;PREDICTION\na;a\n;\nb ;b\nb;a\n\n",
         "Results,,\nmade on Monday,,\nGold Label,Predicted-Label,note\na,a,\nb,b,x\n,,\nb,a,\n",
+        "reference,prediction\na,a\n\ufeffreference,prediction\nb,b\nb,a\n",
+        "参考,预测\nreference,prediction\na,a\nb,b\nb,a\n",
+        "| reference | prediction |\n|---|---|\n| a | a |\n| b | b |\n| b | a |\n",
         "sep=|\nreference|prediction\na|a\nb|b\nb|a\n",
         "参考\t预测\r\na\ta\r\nb\tb\r\nb\ta\r\n",
         "reference,prediction\ra,a\rb,b\rb,a\r",
@@ -69,6 +72,11 @@ def test_a_lone_column_s_unknown_first_cell_is_not_guessed_at():
         read("classification", "b.csv", "b.csv")
 
 
+def test_a_first_label_that_is_also_a_column_s_name_is_kept():
+    write("a.txt", "true\nfalse\nfalse\n")
+    assert len(read("classification", "a.txt", "a.txt")) == 3
+
+
 def test_prose_with_commas_is_lines():
     write("a.txt", "Well, yes\nLabel, please\nNo, thanks\n")
     assert read("generation", "a.txt", "a.txt").prediction[0] == "Well, yes"
@@ -79,6 +87,7 @@ def test_prose_with_commas_is_lines():
     [
         ("reference,prediction\na,a\nb,c,d\n", "line 3: the row has 3 cells"),
         ('reference,prediction\na,a\nb,"c\nd,e\n', "line 3: a quoted cell"),
+        ("reference,prediction\na,two\nlines\nb,\n", "line 3: the row has 1 cell,"),
         ("reference,pred,prediction\na,a,a\n", "pred, prediction. Choose one with --prediction"),
         ("reference,prediction,prediction\na,a,b\n", "more than one column"),
         ("reference,mine\na,a\n", "columns are reference, mine"),

@@ -24,6 +24,8 @@ def table_of(records):
         ("a.json", json.dumps({"1": RECORDS[0], "2": RECORDS[1]})),
         ("a.jsonl", json.dumps(RECORDS, indent=2)),
         ("a.jsonl", json.dumps(RECORDS)),
+        ("a.json", json.dumps({"model": "m", "y_true": ["a", "b"], "y_pred": ["a", None]})),
+        ("a.json", json.dumps({"gold": {"0": "a", "1": "b"}, "pred": {"0": "a", "1": None}})),
         ("output", "\n\n".join(map(json.dumps, RECORDS))),
     ],
 )
@@ -32,8 +34,9 @@ def test_records_in_any_wrapping(name, text):
 
 
 @pytest.mark.parametrize("repeats", [1, 1000])
-def test_mixed_values_come_back_as_they_were(repeats):
-    record = {"spans": [[2, 7, 'L"\\\n']], "by": {'"k\\\t\x01': {"x": None, "y": [0.25, True]}}}
+@pytest.mark.parametrize(("key", "text"), [("k", "违"), ('"k', "x"), ("k", "\\n"), ("\t", '"\n')])
+def test_mixed_values_come_back_as_they_were(repeats, key, text):
+    record = {"spans": [[2, 7, text]], "by": {key: {"x": None, "y": [0.25, True]}}}
     assert table_of([record] * repeats).records()[-1] == record
 
 

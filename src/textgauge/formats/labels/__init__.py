@@ -10,14 +10,15 @@ from textgauge.core.examples import Examples
 from textgauge.core.notes import Note
 from textgauge.formats import names
 from textgauge.formats.align import missing_note
-from textgauge.formats.cells import listed, text_of
-from textgauge.formats.labels.prediction import Predictions, case_problem
-from textgauge.formats.labels.reference import Vocabulary, joined_labels_note, read_reference
+from textgauge.formats.cells import filled_length, listed, text_of
+from textgauge.formats.labels.mistakes import mistakes
+from textgauge.formats.labels.prediction import Predictions
+from textgauge.formats.labels.reference import Vocabulary, read_reference
 from textgauge.formats.labels.scores import missing_rows
-from textgauge.formats.labels.spelling import case_twins, is_listed
+from textgauge.formats.labels.spelling import is_listed
 from textgauge.formats.request import Reading, Request, Shard
 from textgauge.formats.side import Reader, Side, side_of
-from textgauge.formats.table import Table
+from textgauge.formats.table import VALUE, Table
 
 
 class LabelReader(Reader):
@@ -47,6 +48,8 @@ class LabelReader(Reader):
         # A field of 0s and 1s that the user slices by is no label's column.
         skip = [f for f in self._fields if names.fold(f) not in names.USUAL]
         if "reference" in roles:
+            if table.format == "lines" and not reading.label_separator:
+                table = table.take(slice(filled_length(table[VALUE]) or 1))
             parts["reference"], origins["reference"] = read_reference(
                 table, reading, self._reference, alone=alone, skip=skip
             )
@@ -60,7 +63,6 @@ class LabelReader(Reader):
         return side_of(table, roles[-1], reading, parts, shown, used=used, notes=notes)
 
     def finish(self, examples: Examples) -> Examples:
-        notes = joined_labels_note(self._reference.labels)
         if "prediction" in examples:
             missing = examples.prediction.is_null()
             if "reference" in examples:
@@ -69,22 +71,14 @@ class LabelReader(Reader):
             missing = missing_rows(examples["scores"].struct.unnest())
         else:
             return examples
-        return replace(examples, notes=(*examples.notes, *notes, *missing_note(examples, missing)))
+        return replace(examples, notes=(*examples.notes, *missing_note(examples, missing)))
 
     def close(self, examples: Examples) -> None:
-        """Refuses predictions that are all in other words than the reference's."""
-        known, predicted = self._reference.labels, self._predictions.labels
-        # A batch's predictions may use a label before the reference first does.
-        for label, twin in case_twins(predicted, known).items():
-            raise InputError(*case_problem(label, twin), file=examples.inputs[0].name)
-        if known and predicted and predicted.isdisjoint(known) and len(known) + len(predicted) > 2:
-            raise InputError(
-                f"the predictions ({listing(map(repr, sorted(predicted)))}) and the reference "
-                f"({listing(map(repr, sorted(known)))}) have no label in common",
-                "Check the columns. If one side numbers the labels, name them in order with "
-                "--labels.",
-                file=examples.inputs[0].name,
-            )
+        predictions = self._predictions
+        for mistake in mistakes(
+            predictions.labels, set(self._reference.labels), predictions.reading
+        ):
+            raise InputError(*mistake, file=examples.inputs[0].name)
 
     def _evened(self, examples: Examples) -> Examples:
         """Both sides as lists, or neither: Doccano puts even a single label in a list."""

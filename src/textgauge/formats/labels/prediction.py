@@ -11,6 +11,7 @@ from textgauge.formats import names
 from textgauge.formats.cells import as_text, key_of
 from textgauge.formats.labels import scores, spelling, wide
 from textgauge.formats.labels.found import Found, is_indicator, numbers_or_none, read_cells
+from textgauge.formats.labels.mistakes import letter_case
 from textgauge.formats.labels.reference import Vocabulary
 from textgauge.formats.ratings import numbers_in
 from textgauge.formats.reasoning import MARK, without_reasoning
@@ -147,7 +148,7 @@ class Predictions:
                     spelling.first_row_with(labels, w): k for w, k in keys.items() if k in twins
                 }
                 row, key = min(rows.items())
-                raise table.error(*case_problem(key, twins[key]), row=row)
+                raise table.error(*letter_case(key, twins[key]), row=row)
         self.labels.update(filter(None, keys.values()))
         return spelling.respell(labels, keys)
 
@@ -228,8 +229,3 @@ class Predictions:
             raise table.error(problem, "Give --positive-label, or leave --threshold out.")
         negative = scores.other_label(positive, labels, table)
         return scores.split_at(matrix[positive], threshold, positive, negative)
-
-
-def case_problem(label: str, twin: str) -> tuple[str, str]:
-    problem = f"the prediction has the label {label!r}, and the reference {twin!r}"
-    return problem, "If they are the same label, give --ignore-case."

@@ -5,16 +5,14 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from textgauge.core.notes import Note
 from textgauge.formats import names
 from textgauge.formats.cells import key_of
 from textgauge.formats.labels import scores, spelling, wide
 from textgauge.formats.labels.found import Found, is_indicator, read_cells
+from textgauge.formats.reasoning import MARK, without_reasoning
 from textgauge.formats.request import Reading
 from textgauge.formats.side import no_column, other_columns, sole_column, value_column
 from textgauge.formats.table import Table, first_true
-
-_SEPARATORS = "|,;#，；、"
 
 
 @dataclass
@@ -52,22 +50,6 @@ def read_reference(
     return labels, found.columns
 
 
-def joined_labels_note(labels: Collection[str]) -> tuple[Note, ...]:
-    """``a|b`` beside ``a`` and ``b`` is likely two labels, but a label may hold any character."""
-    for label in labels:
-        for separator in _SEPARATORS:
-            if separator in label and any(p.strip() in labels for p in label.split(separator)):
-                note = Note(
-                    "{label!r} is read as one label; if it is several, give --label-separator "
-                    "{separator!r}",
-                    "{label!r} 被视为一个标签；若为多个，请指定 --label-separator {separator!r}",
-                    label=label,
-                    separator=separator,
-                )
-                return (note,)
-    return ()
-
-
 def _find(table: Table, reading: Reading, *, alone: bool, skip: Collection[str]) -> Found:
     if not alone and reading.prediction_column is not None:
         skip = [*skip, table.named(reading.prediction_column) or ""]
@@ -98,7 +80,10 @@ def _indicators(found: Found, reading: Reading, table: Table) -> pl.DataFrame:
 
 
 def _keys(written: list[str], reading: Reading, vocabulary: Vocabulary) -> dict[str, str | None]:
-    keys = {label: key_of(label) for label in written}
+    bare = written
+    if not reading.keep_reasoning and any(MARK in label for label in written):
+        bare = without_reasoning(pl.Series(written))[0].to_list()
+    keys = dict(zip(written, map(key_of, bare), strict=True))
     labels = set(filter(None, keys.values()))
     changes = spelling.numbered(labels, reading.labels) if reading.labels else {}
     if reading.ignore_case:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from textgauge.formats.layouts import calls, doccano, label_studio, squad
+from textgauge.formats.layouts import calls, doccano, label_studio, squad, zero_shot
 from textgauge.formats.request import Reading
 from textgauge.formats.table import Table
 
@@ -20,6 +20,7 @@ LAYOUTS = {
     "doccano": Layout(doccano.claims, doccano.flatten),
     "openai-batch": Layout(calls.claims, calls.flatten),
     "squad": Layout(squad.claims, squad.flatten),
+    "zero-shot": Layout(zero_shot.claims, zero_shot.flatten),
 }
 
 

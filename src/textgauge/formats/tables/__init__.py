@@ -133,8 +133,9 @@ def _has_json_lines(head: str, suffix: str) -> bool:
     record = parse_cell(first.strip())
     if not rest:
         if isinstance(record, dict) and suffix != ".jsonl":
-            # One example, unless it maps ids to answers or wraps a list.
-            return any(fold(key) in USUAL for key in record) and "data" not in record
+            # One example, unless it maps ids to answers, holds columns or wraps a list.
+            cells = (cell for key, cell in record.items() if fold(key) in USUAL)
+            return not all(isinstance(cell, list | dict) for cell in cells) and "data" not in record
         return suffix in {".jsonl", ".ndjson"} and not first.startswith("[{")
     if suffix in {".jsonl", ".ndjson"}:
         return first.strip() not in {"[", "{"}
@@ -168,6 +169,7 @@ def _needed(schema: pl.Schema, expected: Expected, fields: Sequence[str] | None)
 
 def _read_lines(source: Source, size: int | None) -> Iterator[Table]:
     for piece in source.pieces(size):
-        texts = split_lines(piece.data)
+        is_from_old_mac = piece.data.endswith(b"\r") and b"\n" not in piece.data
+        texts = split_lines(piece.data.replace(b"\r", b"\n") if is_from_old_mac else piece.data)
         table = Table(source.name, "lines", texts.to_frame(VALUE), headed=False, notes=source.notes)
         yield replace(table, lines=line_numbers(piece.first_line, len(texts)))

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from textgauge.formats.names import PREDICTION, REFERENCE, fold
 from textgauge.formats.source import LONGEST_LINE, Piece, Source, count_bytes
 from textgauge.formats.table import Table, line_numbers
 from textgauge.formats.tables.header import Expected, Header, data_rows, find_header
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 SEPARATORS = ",\t;|"
 _SAMPLE_ROWS = 100
+_NEEDED = PREDICTION[0] | REFERENCE[0]
 # A field that opens with a quote and is not one whole quoted field.
 _STRAY_QUOTE = re.compile(r'(?:^|\t)"(?!(?:[^"]|"")*+"(?:\t|\r?$))', re.MULTILINE)
 
@@ -71,7 +73,7 @@ def _try_dialect(head: str, separator: str, expected: Expected) -> Dialect:
     header = find_header(rows, expected)
     widths = Counter(len(row) for row in rows[header.row :] if row)
     regularity = widths[len(header.cells)] / (widths.total() or 1)
-    return Dialect(separator, header, ends[header.row + header.present], regularity, quoted)
+    return Dialect(separator, header, ends[header.end], regularity, quoted)
 
 
 def _has_quoting(text: str) -> bool:
@@ -125,7 +127,8 @@ def _read_rows(piece: Piece, dialect: Dialect, source: Source) -> tuple[pl.DataF
         )[1:]
     except pl.exceptions.PolarsError:
         return _read_untidy_rows(piece, dialect, source)
-    if _has_spaced_quotes(frame, data, dialect.separator) or (b"\n" not in data and b"\r" in data):
+    is_untidy = _has_spaced_quotes(frame, data, dialect) or _has_short_rows(frame, data, dialect)
+    if is_untidy or (b"\n" not in data and b"\r" in data):
         return _read_untidy_rows(piece, dialect, source)
     lines = line_numbers(piece.first_line, frame.height)
     if frame.height < count:
@@ -136,12 +139,28 @@ def _read_rows(piece: Piece, dialect: Dialect, source: Source) -> tuple[pl.DataF
     return frame, lines
 
 
-def _has_spaced_quotes(frame: pl.DataFrame, data: bytes, separator: str) -> bool:
+def _has_spaced_quotes(frame: pl.DataFrame, data: bytes, dialect: Dialect) -> bool:
     """Polars keeps the quotes of ``a, "b"``, which people type."""
-    if separator == "\t" or b'"' not in data:
+    if dialect.separator == "\t" or b'"' not in data:
         return False
     is_kept = any(column.str.starts_with(' "').any() for column in frame)
-    return is_kept and f'{separator} "'.encode() in data
+    return is_kept and f'{dialect.separator} "'.encode() in data
+
+
+def _fewest_cells(dialect: Dialect) -> int:
+    """A row must reach the prediction and the reference, unless an editor may have cut its tabs."""
+    names = [] if dialect.separator == "\t" else map(fold, dialect.header.columns)
+    return max((at for at, name in enumerate(names, 1) if name in _NEEDED), default=0)
+
+
+def _has_short_rows(frame: pl.DataFrame, data: bytes, dialect: Dialect) -> bool:
+    """Polars fills them with nulls, so that a cell's stray line break would make an example."""
+    if not (fewest := _fewest_cells(dialect)) or not frame.to_series(fewest - 1).null_count():
+        return False
+    inside = pl.sum_horizontal(pl.all().str.count_matches(dialect.separator, literal=True)).sum()
+    between = count_bytes(data, dialect.separator.encode()) - frame.select(inside).item()
+    blank = frame.select(pl.all_horizontal(pl.all().is_null()).sum()).item()
+    return bool(between < (frame.width - 1) * (frame.height - blank))
 
 
 def _read_untidy_rows(
@@ -152,13 +171,14 @@ def _read_untidy_rows(
     quoted = dialect.quoted and (dialect.separator != "\t" or _has_quoting(text))
     reader = _reader(text, dialect.separator, quoted, strict=True)
     rows: list[Sequence[str | None]] = []
-    lines = [piece.first_line]
+    lines, fewest = [piece.first_line], _fewest_cells(dialect)
     try:
         for row in reader:
-            if any(map(str.strip, row[len(columns) :])):
+            if any(map(str.strip, row if len(row) < fewest else row[len(columns) :])):
                 raise source.error(
-                    f"the row has {len(row)} cells, but the table has {len(columns)}",
-                    f"Put quotes around a cell that holds {dialect.separator!r}.",
+                    f"the row has {len(row)} cell{'s' * (len(row) > 1)}, "
+                    f"but the table has {len(columns)}",
+                    f"Put quotes around a cell that holds {dialect.separator!r} or a line break.",
                     line=lines[-1],
                 )
             rows.append([cell or None for cell in (row + [""] * len(columns))[: len(columns)]])

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from textgauge.formats.names import USUAL, fold
+from textgauge.formats.cells import filled_length
+from textgauge.formats.names import PREDICTION, REFERENCE, USUAL, fold
 
 Rows = Sequence[Sequence[str]]
 
 MOST_TITLE_ROWS = 20
+_RULE = re.compile(r"\s*:?-{3,}:?\s*")
 _NUMBER = re.compile(r"[+-]?[\d.,]+(e[+-]?\d+)?", re.IGNORECASE)
 
 
@@ -33,6 +35,13 @@ class Header:
     present: bool
     known: int = 0
     """How many of the cells are expected names."""
+    is_underlined: bool = False
+    """Whether a rule of dashes follows, or the same names in a second language."""
+
+    @property
+    def end(self) -> int:
+        """The first row of data."""
+        return self.row + self.present + self.is_underlined
 
     @property
     def columns(self) -> list[str]:
@@ -63,7 +72,7 @@ def find_header(rows: Rows, expected: Expected) -> Header:
     candidates = [i for i in top if i <= start or known[i] > 1 or _follows_gap(rows, i, top)]
     best = max(candidates, key=lambda index: (known[index], len(rows[index]) >= width))
     if known[best] and (best >= start or len(rows[best]) >= width):
-        return Header(best, rows[best], present=True, known=known[best])
+        return Header(best, rows[best], True, known[best], _is_underline(filled.get(best + 1, ())))
     if expected.positions or _is_data(rows, start):
         return Header(top[0], [""] * max(map(len, filled.values())), present=False)
     return Header(start, rows[start], present=True)
@@ -77,8 +86,7 @@ def data_rows(
     In a single column only the empty rows at the end go: one further up is a blank answer.
     """
     if frame.width == 1:
-        filled = frame.to_series().is_not_null().arg_true()
-        count = filled[-1] + 1 if len(filled) else 0
+        count = filled_length(frame.to_series())
         return frame[:count], lines[:count]
     fullest_first = sorted(frame, key=lambda column: column.null_count())
     dropped = _in_every_column(map(_is_blank, fullest_first))
@@ -112,7 +120,10 @@ def _count_filled(row: Sequence[str]) -> int:
 
 def _count_known(rows: Rows, index: int, expected: Expected, *, is_doubted: bool) -> int:
     """In a row that may be data, a name that recurs in its column is a label such as ``true``."""
-    is_doubted |= len(rows[index]) == 1
+    if len(rows[index]) == 1:
+        if fold(rows[index][0]) == "true":
+            return 0
+        is_doubted = True
     return len(
         {
             name
@@ -121,6 +132,12 @@ def _count_known(rows: Rows, index: int, expected: Expected, *, is_doubted: bool
             if not (is_doubted and _recurs(rows, index, column))
         }
     )
+
+
+def _is_underline(row: Sequence[str]) -> bool:
+    names = {fold(cell) for cell in row if len(cell) < 100}
+    is_rule = len(row) > 1 and all(_RULE.fullmatch(cell) for cell in row if cell)
+    return is_rule or bool(names & PREDICTION[0] and names & REFERENCE[0] - {"true"})
 
 
 def _follows_gap(rows: Rows, index: int, top: Sequence[int]) -> bool:

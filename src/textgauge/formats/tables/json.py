@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from textgauge.formats.json_text import DEEPEST, parse_cell, parse_json
+from textgauge.formats.names import USUAL, fold
 from textgauge.formats.source import Piece, Source, count_bytes, split_lines
 from textgauge.formats.table import Table, line_numbers
 from textgauge.formats.tables.memory import table_of
@@ -25,14 +26,30 @@ def read_document(source: Source) -> Any:
 
 
 def document_table(document: Any, source: Source) -> Table:
-    """A list of examples, bare or under a key such as ``data``, or a mapping by id."""
+    """A list of examples, bare or under a key such as ``data``; columns; or a mapping by id."""
     if isinstance(document, dict):
-        lists = [key for key, value in document.items() if isinstance(value, list | dict)]
-        if len(lists) == 1 and lists[0] in _WRAPPERS:
-            document = document[lists[0]]
+        document = _unwrapped(document)
     if not isinstance(document, list | dict):
         document = [document]
     return replace(table_of(document, source.name), format="json", notes=source.notes)
+
+
+def _unwrapped(document: dict[str, Any]) -> Any:
+    nested = {key: value for key, value in document.items() if isinstance(value, list | dict)}
+    if len(nested) == 1 and (key := next(iter(nested))) in _WRAPPERS:
+        return nested[key]
+    usual = [key for key in document if fold(key) in USUAL] if len(document) < 100 else []
+    if not usual:
+        return document
+    if not nested.keys() >= set(usual):
+        return [document] if len(usual) > 1 else document
+    # Columns. pandas writes each as a mapping from the row's number.
+    model = nested[usual[0]]
+    return {
+        key: list(cells.values() if isinstance(cells, dict) else cells)
+        for key, cells in nested.items()
+        if key in usual or (type(cells) is type(model) and len(cells) == len(model))
+    }
 
 
 def read_json_lines(source: Source, size: int | None) -> Iterator[Table]:

@@ -24,7 +24,7 @@ def read_workbook(source: Source, expected: Expected, sheet: str | None) -> Tabl
         problem = f"more than one sheet could be meant: {listing(names)}"
         raise source.error(problem, "Choose one with --sheet.")
     header = headers[names[0]]
-    start = header.row + header.present
+    start = header.end
     frame = sheets[names[0]][start:]
     frame.columns = header.columns
     frame, lines = data_rows(frame, line_numbers(start + 1, frame.height), header)
