@@ -14,6 +14,8 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from textgauge.api.agree import agree as agree
     from textgauge.api.compare import compare as compare
+    from textgauge.api.gate import gate as gate
+    from textgauge.api.report import build_report as build_report
     from textgauge.api.run import Run as Run
     from textgauge.api.score import metric as metric
     from textgauge.api.score import score as score
@@ -32,6 +34,8 @@ if TYPE_CHECKING:
 _HOMES = {
     "agree": "api.agree",
     "compare": "api.compare",
+    "gate": "api.gate",
+    "build_report": "api.report",
     "Run": "api.run",
     "metric": "api.score",
     "score": "api.score",

@@ -4,10 +4,11 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from textgauge.cli import options
-from textgauge.cli.output import print_json
+from textgauge.cli.output import print_result
 
 Project = Annotated[Path, Argument(metavar="[PROJECT]", help="The project file, or its folder.")]
 USUAL_PROJECT = Path("textgauge.toml")
+EXIT_STATUS = {"pass": 0, "fail": 1, "inconclusive": 3}
 
 
 def command(
@@ -22,8 +23,5 @@ def command(
     from textgauge.api.gate import gate
 
     judged = gate(project, junit=junit, markdown=markdown)
-    if as_json:
-        print_json(judged.to_dict())
-    else:
-        judged.show()
-    raise Exit(judged.exit_status)
+    print_result(judged, as_json)
+    raise Exit(EXIT_STATUS[judged.verdict])

@@ -5,7 +5,7 @@ from typer import Option
 
 from textgauge.cli import options
 from textgauge.cli.commands.gate import USUAL_PROJECT, Project
-from textgauge.cli.output import print_json
+from textgauge.cli.output import print_result
 
 Language = Annotated[str | None, Option(metavar="en|zh", help="The report's language.")]
 USUAL_REPORT = Path("textgauge-report.html")
@@ -33,8 +33,5 @@ def command(
 
     written = output or [USUAL_REPORT]
     report = build_report(project, output=written, language=language, history=history)
-    if as_json:
-        print_json(report.to_dict())
-    else:
-        report.show()
+    print_result(report, as_json)
     report.deliver(mail=mail, wandb=wandb)

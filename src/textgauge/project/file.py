@@ -1,0 +1,256 @@
+"""The project file, textgauge.toml."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from datetime import date
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    InstanceOf,
+    ValidationError,
+    model_validator,
+)
+
+from textgauge.core.errors import InputError, suggest
+from textgauge.core.notes import Language, Note
+from textgauge.core.tasks import ScoredTask, scored_task
+from textgauge.formats.request import Reading
+from textgauge.formats.source import Source
+from textgauge.inference.settings import Inference
+from textgauge.project.wording import verbatim
+
+USUAL_NAME = "textgauge.toml"
+
+
+def _words(given: object) -> Note:
+    match given:
+        case str():
+            return verbatim(given)
+        case {"en": str(en), "zh": str(zh), **others} if not others:
+            return verbatim(en, zh)
+    raise InputError("this is not text", 'Give "words", or { en = "words", zh = "文字" }.')
+
+
+Words = Annotated[InstanceOf[Note], BeforeValidator(_words)]
+Several = Annotated[
+    tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+]
+Bound = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+    groups: ClassVar[Mapping[str, type[Any]]] = {}
+    """Fields that are dataclasses, whose own fields the file gives as plain keys."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _sort_keys(cls, given: object) -> object:
+        if not isinstance(given, dict):
+            return given
+        own = [
+            field.alias or name
+            for name, field in cls.model_fields.items()
+            if name not in cls.groups and not field.exclude
+        ]
+        grouped = {
+            name: [field.name for field in fields(kind)] for name, kind in cls.groups.items()
+        }
+        known = [*own, *(key for keys in grouped.values() for key in keys)]
+        for key in given:
+            if key not in known:
+                raise InputError(f"there is no key {key!r}", suggest(key, known))
+        return given | {
+            name: {key: given[key] for key in keys if key in given}
+            for name, keys in grouped.items()
+        }
+
+
+class Evaluation(_Table):
+    groups = {"reading": Reading, "inference": Inference}  # noqa: RUF012
+
+    task: Annotated[ScoredTask, BeforeValidator(lambda name: scored_task(str(name)))]
+    candidate: str
+    baseline: str | None = None
+    reference: Several = ()
+    meta: str | None = None
+    metrics: Several = ()
+    by: Several = ()
+    unit: str | None = None
+    min_units: int = Field(500, ge=1)
+    title: Words | None = None
+    owner: Words | None = None
+    study: str | None = None
+    require_study: bool = False
+    spot_check: str | None = None
+    reading: Reading
+    inference: Inference
+
+    @model_validator(mode="after")
+    def _has_its_study(self) -> Self:
+        if self.require_study and not self.study:
+            raise InputError("require_study needs a study", 'Add study = "FOLDER".')
+        return self
+
+
+class Target(_Table):
+    evaluation: str
+    metric: str
+    at_least: Bound | None = None
+    at_most: Bound | None = None
+    max_drop: Annotated[Bound, Field(ge=0)] | None = None
+    each: Several = ()
+    """Fields in each of whose strata the target must hold too."""
+    decide: Literal["interval", "value"] = "interval"
+    title: Words | None = None
+    owner: Words | None = None
+
+    @property
+    def bounds(self) -> dict[str, float]:
+        given = {"at_least": self.at_least, "at_most": self.at_most, "max_drop": self.max_drop}
+        return {rule: bound for rule, bound in given.items() if bound is not None}
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> Self:
+        if not self.bounds:
+            raise InputError("it has no bound", "Give at_least, at_most or max_drop.")
+        if self.at_least is not None and self.at_most is not None and self.at_least > self.at_most:
+            raise InputError("at_least is above at_most", "No score could meet both.")
+        return self
+
+
+class OwnAction(_Table):
+    """An action of the team's own or, with an `id`, their changes to a proposed one."""
+
+    id: str | None = None
+    title: Words | None = None
+    owner: Words | None = None
+    due: date | None = None
+    done: bool = False
+    evaluation: str | None = None
+    metric: str | None = None
+    at_least: Bound | None = None
+    at_most: Bound | None = None
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if not (self.title or self.id):
+            raise InputError("it has no title", "Give one, or the id of an action in the report.")
+        bounds = [bound for bound in (self.at_least, self.at_most) if bound is not None]
+        goal = [self.evaluation is not None, self.metric is not None, len(bounds) == 1]
+        if (any(goal) or bounds) and not all(goal):
+            raise InputError(
+                "its goal is unclear", "Give evaluation, metric, and one of at_least and at_most."
+            )
+        return self
+
+
+class Mail(_Table):
+    to: Several = Field(min_length=1)
+    sender: str = Field(alias="from")
+    host: str
+    port: int | None = Field(None, ge=1, le=65535)
+    security: Literal["starttls", "tls"] = "starttls"
+
+
+class Project(_Table):
+    path: Path = Field(Path(USUAL_NAME), exclude=True)
+    title: Words | None = None
+    note: Words | None = None
+    language: Language = "en"
+    owner: Words | None = None
+    due_days: int = Field(14, ge=1, le=3650)
+    evaluations: dict[str, Evaluation] = Field(alias="evaluation", min_length=1)
+    targets: tuple[Target, ...] = Field((), alias="target")
+    actions: tuple[OwnAction, ...] = Field((), alias="action")
+    mail: Mail | None = None
+
+    @property
+    def folder(self) -> Path:
+        return self.path.parent
+
+    def locate(self, given: str) -> str:
+        """A path of the file, as seen from the current folder."""
+        return given if given.startswith("~") else str(self.folder / given)
+
+    def targets_of(self, evaluation: str) -> list[Target]:
+        return [target for target in self.targets if target.evaluation == evaluation]
+
+    def title_of(self, evaluation: str) -> Note:
+        return self.evaluations[evaluation].title or verbatim(evaluation)
+
+    def error(self, place: str | Target | OwnAction, problem: str, remedy: str) -> InputError:
+        """An error in one of the file's tables. A name stands for its evaluation."""
+        if isinstance(place, str):
+            return InputError(f"[evaluation.{place}]: {problem}", remedy, file=self.path)
+        key, entries = (
+            ("target", self.targets) if isinstance(place, Target) else ("action", self.actions)
+        )
+        where = _table_at((key, entries.index(place)))
+        return InputError(f"{where}: {problem}", remedy, file=self.path)
+
+
+def project_path(given: str | PathLike[str]) -> Path:
+    return Path(given, USUAL_NAME) if Path(given).is_dir() else Path(given)
+
+
+def read_project(given: str | PathLike[str]) -> Project:
+    path = project_path(given)
+    if not path.exists():
+        raise InputError("there is no such project file", "textgauge init writes one.", file=path)
+    try:
+        project = Project.model_validate(tomllib.loads(Source(path).read().decode()))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        remedy = 'Put text in straight quotes, as in task = "ner", and write paths with /.'
+        raise InputError(f"this is not valid TOML: {error}", remedy, file=path) from None
+    except ValidationError as error:
+        raise _explained(error, path) from None
+    project = project.model_copy(update={"path": path})
+    _check_names(project)
+    return project
+
+
+def _check_names(project: Project) -> None:
+    entries: list[Target | OwnAction] = [*project.targets, *project.actions]
+    for entry in entries:
+        if (name := entry.evaluation) is not None and name not in project.evaluations:
+            remedy = suggest(name, project.evaluations)
+            raise project.error(entry, f"there is no evaluation {name!r}", remedy)
+    for target in project.targets:
+        if target.max_drop is not None and not project.evaluations[target.evaluation].baseline:
+            remedy = f"Add baseline to [evaluation.{target.evaluation}]."
+            raise project.error(target, "max_drop needs a baseline", remedy)
+
+
+def _explained(error: ValidationError, path: Path) -> InputError:
+    fault = error.errors()[0]
+    inner = [part for part in fault["loc"][2:] if part in Evaluation.groups]
+    place = [part for part in fault["loc"] if part not in inner]
+    depth = {"evaluation": 2, "target": 2, "action": 2, "mail": 1}.get(str(place and place[0]), 0)
+    depth *= len(place) >= depth
+    table, key = _table_at(place[:depth]), str(next(iter(place[depth:]), ""))
+    if isinstance(cause := fault.get("ctx", {}).get("error"), InputError):
+        problem, remedy = ": ".join(filter(None, [key, cause.problem])), cause.remedy
+    elif key in {"target", "action"}:
+        problem, remedy = f"{key} is not a list", f"Start each one with [[{key}]]."
+    elif key == "evaluation" or not key:
+        problem, remedy = "a table is expected", "Start each evaluation with [evaluation.NAME]."
+    elif fault["type"] == "missing":
+        problem, remedy = f"{key} is missing", "Add it."
+    else:
+        problem, remedy = f"{key} cannot be {fault['input']!r}", f"{fault['msg']}."
+    return InputError(": ".join(filter(None, [table, problem])), remedy, file=path)
+
+
+def _table_at(place: Sequence[str | int]) -> str:
+    match place:
+        case [key, int(position)]:
+            return f"[[{key}]] number {position + 1}"
+    return f"[{'.'.join(map(str, place))}]" if place else ""

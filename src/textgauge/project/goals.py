@@ -1,0 +1,235 @@
+"""The number that will show an action done: which to aim at, and where it stands today."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import polars as pl
+
+from textgauge.analysis.errors import find_faults
+from textgauge.core.notes import Note
+from textgauge.core.results import Score
+from textgauge.project.examination import Examination
+from textgauge.project.lights import Check, Standing
+from textgauge.project.wording import compose
+
+Gauge = Literal["errors", "score", "examples", "age"]
+"""Errors per 100 examples, a metric's value, the test set's size, or its age in days."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Goal:
+    evaluation: str
+    gauge: Gauge
+    bound: float
+    at_least: bool
+    metric: str = ""
+    field: str = ""
+    stratum: str = ""
+    kind: str = ""
+    label: str = ""
+
+    @property
+    def id(self) -> str:
+        """The same for the same problem, whatever the bound."""
+        subject = [self.kind, self.label] if self.kind else [self.metric, self.field, self.stratum]
+        return short_id(self.evaluation, self.gauge, *subject)
+
+    def is_met_by(self, value: float) -> bool:
+        return value >= self.bound if self.at_least else value <= self.bound
+
+
+@dataclass(frozen=True)
+class Progress:
+    value: float
+    title: Note
+    advice: Note
+    gain: float | None = None
+    """How much of the goal's metric there is to win back."""
+
+
+def short_id(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:6]
+
+
+def share_of_scale(gain: float | None, score: Score) -> float:
+    """A gain in terms that compare across metrics."""
+    size = score.scale.high - score.scale.low if score.scale.bounded else abs(score.value or 0)
+    return (gain or 0) / size if size else 0.0
+
+
+def propose(examined: Examination, unmet: Sequence[Check]) -> Iterator[Goal]:
+    """Goals for one evaluation, given its targets that are not green. Of a gauge, the best first."""
+    of_errors = _error_goals(examined, [*(c.target.metric for c in unmet), examined.metric])
+    yield from of_errors
+    for check in unmet:
+        condition, standing = check.decisive, check.decisive.standing
+        metric, field, stratum = check.target.metric, condition.field, condition.stratum
+        if check.light == "red" and (field or all(goal.metric != metric for goal in of_errors)):
+            up = condition.at_least
+            bound = (standing.score.value or 0) - (condition.margin or 0) * (1 if up else -1)
+            yield Goal(
+                evaluation=examined.name,
+                gauge="score",
+                metric=metric,
+                field=field,
+                stratum=stratum,
+                bound=bound,
+                at_least=up,
+            )
+        elif condition.needed:
+            yield Goal(
+                evaluation=examined.name,
+                gauge="examples",
+                metric=metric,
+                field=field,
+                stratum=stratum,
+                bound=condition.needed,
+                at_least=True,
+            )
+    yield from _stratum_goals(examined)
+
+
+def _error_goals(examined: Examination, metrics: Sequence[str]) -> list[Goal]:
+    """To halve each group of errors, priced by the first of these metrics that it holds down."""
+    worth: dict[Goal, tuple[bool, float]] = {}
+    for metric in dict.fromkeys(metrics):
+        if not (errors := examined.errors_by(metric)):
+            continue
+        groups = {("", kind): cost for kind, cost in errors.kinds.items()}
+        for label, kinds in errors.labels.items():
+            for kind, cost in kinds.items():
+                groups.pop(("", kind), None)
+                groups[label, kind] = cost
+        for (label, kind), cost in groups.items():
+            half = 50 * cost.count / examined.measured.result.n
+            goal = Goal(
+                evaluation=examined.name,
+                gauge="errors",
+                metric=metric,
+                kind=kind,
+                label=label,
+                bound=half,
+                at_least=False,
+            )
+            if (share := share_of_scale(cost.gain, examined.measured.standings[metric].score)) > 0:
+                worth[goal] = metric in metrics[:-1], share
+    return sorted(worth, key=worth.__getitem__, reverse=True)
+
+
+def _stratum_goals(examined: Examination) -> list[Goal]:
+    """Strata that fell behind the baseline or, without one, that lie clearly below the whole."""
+    metric = examined.measured.headline
+    whole = examined.measured.standings[metric].score
+    sign = 1 if whole.higher_is_better else -1
+
+    def par(standing: Standing) -> float | None:
+        if difference := standing.difference:
+            return difference.baseline.value if difference.verdict == "worse" else None
+        best = standing.score.high if sign > 0 else standing.score.low
+        if best is None or whole.value is None or sign * (whole.value - best) <= 0:
+            return None
+        return whole.value
+
+    loss: dict[Goal, float] = {}
+    for field, strata in examined.measured.strata[metric].items():
+        for value, standing in strata.items():
+            if (bound := par(standing)) is not None:
+                goal = Goal(
+                    evaluation=examined.name,
+                    gauge="score",
+                    metric=metric,
+                    field=field,
+                    stratum=value,
+                    bound=bound,
+                    at_least=sign > 0,
+                )
+                loss[goal] = standing.n * abs(bound - (standing.score.value or 0))
+    return sorted(loss, key=loss.__getitem__, reverse=True)
+
+
+def progress(goal: Goal, examined: Examination, unmet: Sequence[Check]) -> Progress | None:
+    """Where the goal stands, or None if it no longer applies."""
+    if goal.gauge == "errors":
+        return _of_errors(goal, examined)
+    measured = examined.measured
+    standing = measured.standings.get(goal.metric)
+    if goal.field:
+        standing = measured.strata.get(goal.metric, {}).get(goal.field, {}).get(goal.stratum)
+    if standing is None or standing.score.value is None:
+        return None
+    if goal.gauge == "score":
+        gap = max((goal.bound - standing.score.value) * (1 if goal.at_least else -1), 0)
+        gain = gap * standing.n / measured.standings[goal.metric].n
+        return Progress(standing.score.value, *_about_score(goal, standing), gain)
+    if all(check.target.metric != goal.metric or check.light == "red" for check in unmet):
+        return None
+    title = compose(
+        "{subject}: too few examples to settle the target",
+        "{subject}：样本不足，无法判定是否达标",
+        subject=_subject(goal),
+    )
+    advice = Note(
+        "Label more, drawn as the present ones were, or widen the margin.",
+        "按现有的抽样方式补充标注，或进一步提升效果以拉开差距。",
+    )
+    return Progress(standing.n, title, advice)
+
+
+def _subject(goal: Goal) -> str:
+    return f"{goal.field} = {goal.stratum}" if goal.field else goal.metric
+
+
+def _about_score(goal: Goal, standing: Standing) -> tuple[Note, Note]:
+    subject = _subject(goal)
+    if standing.difference and standing.difference.verdict == "worse":
+        return Note(
+            "{subject}: worse than the baseline", "{subject}：比基线退步", subject=subject
+        ), Note(
+            "Read the cases that regressed, and check what changed in the training data for them.",
+            "查看退步的样本，并检查相应的训练数据有何变化。",
+        )
+    return Note("{subject}: scores too low", "{subject}：得分偏低", subject=subject), Note(
+        "Read the worst cases, and add training examples like them.",
+        "查看最差的样本，并补充同类训练数据。",
+    )
+
+
+def _of_errors(goal: Goal, examined: Examination) -> Progress | None:
+    errors = examined.errors_by(goal.metric)
+    if errors is None or goal.kind not in errors.meanings:
+        return None
+    cost = (errors.labels.get(goal.label, {}) if goal.label else errors.kinds).get(goal.kind)
+    count, share = (cost.count, cost.share) if cost else (0, 0.0)
+    if goal.label and goal.label not in errors.labels:
+        # Only the labels with the most errors are priced, yet this one may still have some.
+        diagnosis = find_faults(examined.measured.candidate, goal.metric)
+        kinds = diagnosis.faults.filter(label=goal.label)["kind"] if diagnosis else pl.Series()
+        count = kinds.to_list().count(goal.kind)
+        share = count / max(len(kinds), 1)
+    meaning = errors.meanings[goal.kind]
+    mistaken = [predicted for label, predicted in errors.confusions if label == goal.label]
+    if mistaken and goal.kind == "wrong_label":
+        templates = (
+            "{label}: {count:error is|errors are} “{kind}”, above all {other}",
+            "{label}：{count:,} 处“{kind}”，主要误判为 {other}",
+        )
+    elif goal.label:
+        templates = (
+            "{label}: {share:.0%} of its errors are “{kind}”",
+            "{label}：{share:.0%} 的错误是“{kind}”",
+        )
+    else:
+        templates = "{share:.0%} of the errors are “{kind}”", "{share:.0%} 的错误是“{kind}”"
+    title = compose(
+        *templates,
+        label=goal.label,
+        share=share,
+        count=count,
+        kind=meaning.title,
+        other=next(iter(mistaken), ""),
+    )
+    return Progress(
+        100 * count / examined.measured.result.n, title, meaning.advice, cost and cost.gain
+    )

@@ -1,0 +1,124 @@
+"""One evaluation of a project, scored and compared."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from textgauge.analysis.comparison import compare
+from textgauge.analysis.counted import Counted
+from textgauge.analysis.plan import name_metrics
+from textgauge.analysis.scoring import conclude
+from textgauge.analysis.systems import Brief, System, count_whole, line_up
+from textgauge.analysis.verdicts import Design
+from textgauge.core.differences import Stratum
+from textgauge.core.errors import InputError
+from textgauge.core.notes import Note
+from textgauge.core.results import Result, Slice
+from textgauge.formats.request import Request
+from textgauge.project import people
+from textgauge.project.file import Evaluation, Project
+from textgauge.project.lights import Standing, Strata
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Measurement:
+    candidate: Counted
+    baseline: Counted | None
+    result: Result
+    """The candidate's."""
+    standings: Mapping[str, Standing]
+    """By metric: the headline first, and what people judged last."""
+    strata: Mapping[str, Strata]
+    """For the headline, and for the metrics of targets that hold in each stratum."""
+    notes: tuple[Note, ...]
+
+    @property
+    def headline(self) -> str:
+        return next(iter(self.standings))
+
+
+def measure(project: Project, name: str) -> Measurement:
+    try:
+        return _measure(project, name)
+    except InputError as error:
+        if error.file:
+            raise
+        raise project.error(name, error.problem, error.remedy) from error
+
+
+def _measure(project: Project, name: str) -> Measurement:
+    evaluation = project.evaluations[name]
+    wanted = [e.metric for e in (*project.targets, *project.actions) if e.evaluation == name]
+    metrics = [m for m in dict.fromkeys([*evaluation.metrics, *wanted]) if m is not None]
+    judged = [metric for metric in metrics if people.is_judged(metric)]
+    each = [target for target in project.targets_of(name) if target.each]
+    for target in each:
+        if target.metric in judged:
+            raise project.error(target, f"{target.metric} has no strata", "Leave out each.")
+    brief = Brief(
+        metrics=name_metrics(
+            evaluation.task, [m for m in metrics if m not in judged], project.folder
+        ),
+        by=[*evaluation.by, *(field for target in each for field in target.each)],
+        unit=evaluation.unit,
+        folder=project.folder,
+    )
+    counted = count_whole(_requests(project, evaluation), brief)
+    if evaluation.baseline:
+        counted = [system.counted for system in line_up(list(map(System, counted)))]
+
+    # Slicing every metric would leave the tests of the strata little power.
+    sliced = [next(iter(counted[-1].plan.metrics)), *(target.metric for target in each)]
+    whole = [replace(c, plan=replace(c.plan, stratifiers=())) for c in counted]
+    parts = [replace(c, plan=c.plan.renamed({m: m for m in sliced})) for c in counted]
+    systems = list(map(System, whole, ["baseline", "candidate"][-len(whole) :]))
+    result = conclude(systems[-1].summary, evaluation.inference)
+    overall: Slice | Stratum = result
+    notes = result.notes
+    if evaluation.baseline:
+        comparison = compare(systems, evaluation.inference, Design())
+        overall, notes = comparison.comparisons[0], comparison.notes
+    standings = {metric: _standing(overall, metric) for metric in result.scores}
+    slices = _slices(parts, evaluation) if brief.by else {}
+    return Measurement(
+        candidate=counted[-1],
+        baseline=counted[0] if evaluation.baseline else None,
+        result=result,
+        standings=standings | people.standings(project, name, judged, counted),
+        strata={
+            metric: {
+                field: {v: _standing(s, metric, evaluation.min_units) for v, s in strata.items()}
+                for field, strata in slices.items()
+            }
+            for metric in sliced
+        },
+        notes=notes,
+    )
+
+
+def _requests(project: Project, evaluation: Evaluation) -> list[Request]:
+    return [
+        Request(
+            task=evaluation.task,
+            prediction=project.locate(prediction),
+            references=[project.locate(reference) for reference in evaluation.reference],
+            meta=evaluation.meta and project.locate(evaluation.meta),
+            reading=evaluation.reading,
+        )
+        for prediction in [*filter(None, [evaluation.baseline]), evaluation.candidate]
+    ]
+
+
+def _slices(
+    counted: Sequence[Counted], evaluation: Evaluation
+) -> Mapping[str, Mapping[str, Slice | Stratum]]:
+    systems = list(map(System, counted))
+    if evaluation.baseline:
+        return compare(systems, evaluation.inference, Design()).comparisons[0].slices
+    return conclude(systems[0].summary, evaluation.inference).slices
+
+
+def _standing(part: Slice | Stratum, metric: str, min_units: int = 0) -> Standing:
+    enough_data = part.units >= min_units
+    if isinstance(part, Slice):
+        return Standing(part.n, part[metric], None, enough_data)
+    return Standing(part.n, part[metric].candidate, part[metric], enough_data)
