@@ -13,7 +13,7 @@ from textgauge.formats.cells import filled_length
 from textgauge.formats.folders import files_of
 from textgauge.formats.labels import LabelReader
 from textgauge.formats.layouts import LAYOUTS, flatten
-from textgauge.formats.mismatch import check_copy, check_lines
+from textgauge.formats.mismatch import check_copy, check_lines, check_totals
 from textgauge.formats.ratings import RatingReader
 from textgauge.formats.request import Reading, Request
 from textgauge.formats.side import Reader, Side, concatenate
@@ -54,6 +54,7 @@ class Inputs:
                 file, role, reading, fields=self.request.fields, size=self.size
             ):
                 if len(table) and role != "meta":
+                    check_totals(table)
                     table, options = flatten(table, task, roles, reading)
                 if len(table):
                     is_empty = False

@@ -17,7 +17,6 @@ from textgauge.formats.table import Table, first_true
 class RatingReader(Reader):
     def read_side(self, table: Table, roles: Sequence[str], reading: Reading) -> Side:
         column = _column(table, reading)
-        _check_last_row(table)
         parts = {"prediction": numbers_in(table, column)}
         return side_of(table, "prediction", reading, parts, {"prediction": column})
 
@@ -43,17 +42,6 @@ def numbers_in(table: Table, column: str) -> pl.Series:
             row=row,
         )
     return numbers
-
-
-def _check_last_row(table: Table) -> None:
-    cells = [table[column][-1] for column in table.columns]
-    first = next((cell for cell in cells if cell is not None), None)
-    if not isinstance(first, str) or names.fold(first.rstrip(":：")) not in names.SUMMARY:
-        return
-    # As the name of a criterion, "overall" would stand in other rows too.
-    if (table[table.columns[cells.index(first)]] == first).sum() == 1:
-        problem = f"the row {first!r} sums up the others, and is no example"
-        raise table.error(problem, "Remove it.", row=len(table) - 1)
 
 
 def _column(table: Table, reading: Reading) -> str:

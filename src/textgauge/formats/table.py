@@ -13,6 +13,8 @@ from textgauge.formats.names import fold
 
 VALUE = "value"
 """The one column of a line file, a list or an array; beside ``id``, of a mapping by id."""
+SHEETS = ("csv", "tsv", "xlsx")
+"""The formats whose cells are all text."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from textgauge.formats.layouts.calls import content_of
 from textgauge.formats.reasoning import without_reasoning
 from textgauge.formats.request import Reading
 from textgauge.formats.side import Reader, Side, no_column, side_of, sole_column, value_column
-from textgauge.formats.table import Table, first_true
+from textgauge.formats.table import SHEETS, Table, first_true
 from textgauge.text.normalize import nfc
 
 _SAMPLE = 20
@@ -120,7 +120,7 @@ def _lists_of_texts(table: Table, column: str, reading: Reading, notes: list[Not
     if not table.is_nested(column):
         # LLaMA-Factory's label holds the empty block of a model's chat template.
         texts = _bare(as_text(cells), "reference", reading, notes)
-        written = _written_lists(texts) if table.format in {"csv", "tsv", "xlsx"} else None
+        written = _written_lists(texts) if table.format in SHEETS else None
         if written is None:
             texts = nfc(texts)
             if not (texts.null_count() or _are_blank(texts).any()):

@@ -100,3 +100,10 @@ def test_a_zero_shot_pipeline_orders_each_row_s_labels_anew():
     examples = read("classification", write("a.jsonl", rows), ["a", "a"])
     assert pairs(examples) == [("a", "a"), ("a", "b")]
     assert examples["scores"][1] == {"a": 0.125, "b": 0.875}
+
+
+def test_an_item_that_was_never_labelled_does_not_make_the_task_multi_label():
+    write("a.jsonl", [{"id": 1, "label": ["a"]}, {"id": 2, "label": []}])
+    with pytest.raises(InputError, match="id '2': the reference has no label"):
+        read("classification", ["a", "b"], "a.jsonl")
+    assert pairs(read("classification", [["a"], ["b"]], "a.jsonl"))[1] == ([], ["b"])

@@ -15,6 +15,7 @@ CLEAN = [("a", "a"), ("b", "b"), ("b", "a")]
         "reference,prediction\na,a\n\ufeffreference,prediction\nb,b\nb,a\n",
         "参考,预测\nreference,prediction\na,a\nb,b\nb,a\n",
         "| reference | prediction |\n|---|---|\n| a | a |\n| b | b |\n| b | a |\n",
+        "```csv\nreference,prediction\na,a\nb,b\nb,a\n```\n",
         "sep=|\nreference|prediction\na|a\nb|b\nb|a\n",
         "参考\t预测\r\na\ta\r\nb\tb\r\nb\ta\r\n",
         "reference,prediction\ra,a\rb,b\rb,a\r",

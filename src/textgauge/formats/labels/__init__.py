@@ -18,7 +18,7 @@ from textgauge.formats.labels.scores import missing_rows
 from textgauge.formats.labels.spelling import is_listed
 from textgauge.formats.request import Reading, Request, Shard
 from textgauge.formats.side import Reader, Side, side_of
-from textgauge.formats.table import VALUE, Table
+from textgauge.formats.table import VALUE, Table, first_true
 
 
 class LabelReader(Reader):
@@ -91,6 +91,10 @@ class LabelReader(Reader):
             return examples.with_columns(prediction=prediction.list.first())
         if is_listed(prediction):
             return examples.with_columns(reference=listed(reference))
+        counts = reference.list.len()
+        if (row := first_true(counts == 0)) is not None and not (counts > 1).any():
+            remedy = "Label it or remove it. If no label is a right answer, predict lists."
+            raise examples.error_at(row, "the reference has no label", remedy)
         return examples.with_columns(
             prediction=pl.when(prediction.is_not_null()).then(listed(prediction))
         )

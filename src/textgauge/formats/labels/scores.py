@@ -9,7 +9,7 @@ from textgauge.core.errors import listing, suggest
 from textgauge.formats.request import Reading
 from textgauge.formats.table import Table
 
-_BINARY = ({"0", "1"}, {"-1", "1"}, {"false", "true"})
+_BINARY = ({"0", "1"}, {"0.0", "1.0"}, {"-1", "1"}, {"false", "true"})
 
 
 def name_columns(

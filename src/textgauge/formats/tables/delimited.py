@@ -103,6 +103,8 @@ def _whole_rows(source: Source, dialect: Dialect, size: int | None) -> Iterator[
             skipped = dialect.skipped_lines
             above = re.match(rb"(?:[^\r\n]*+(?:\r\n|\r|\n|$)){%d}" % skipped, piece.data)
             piece = Piece(piece.data[above.end() if above else 0 :], 1 + skipped)
+        if source.head.startswith("```"):
+            piece = piece._replace(data=piece.data.rstrip().removesuffix(b"```") + b"\n")
         if held is not None:
             piece = Piece(held.data + piece.data, held.first_line)
         is_open = size and dialect.quoted and count_bytes(piece.data, b'"') % 2

@@ -22,7 +22,7 @@ _NEITHER_OPENS_NOR_ENDS = bytes(set(range(256)) - set(b"[{\n"))
 
 
 def read_document(source: Source) -> Any:
-    return parse_json(source.read().decode(), source.name)
+    return parse_json(source.read().decode() or "[]", source.name)
 
 
 def document_table(document: Any, source: Source) -> Table:
