@@ -15,11 +15,13 @@ if TYPE_CHECKING:
     from textgauge.api.agree import agree as agree
     from textgauge.api.compare import compare as compare
     from textgauge.api.gate import gate as gate
+    from textgauge.api.init import init as init
     from textgauge.api.report import build_report as build_report
     from textgauge.api.run import Run as Run
     from textgauge.api.score import metric as metric
     from textgauge.api.score import score as score
     from textgauge.api.study import Study as Study
+    from textgauge.api.trainer import compute_metrics as compute_metrics
     from textgauge.core.errors import InputError as InputError
     from textgauge.core.errors import TextgaugeError as TextgaugeError
     from textgauge.core.examples import Examples as Examples
@@ -34,6 +36,8 @@ if TYPE_CHECKING:
 _HOMES = {
     "agree": "api.agree",
     "compare": "api.compare",
+    "init": "api.init",
+    "compute_metrics": "api.trainer",
     "gate": "api.gate",
     "build_report": "api.report",
     "Run": "api.run",

@@ -1,10 +1,12 @@
 """Templates, in either language. Every value is escaped for the form that it goes into."""
 
+import json
 import re
 from base64 import b64encode
-from functools import cache
+from functools import cache, partial
 from hashlib import sha256
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
@@ -64,4 +66,5 @@ def _environment(suffix: str) -> Environment:
     environment.globals.update(
         t=Note, numbers=numbers, asset=_asset, allowed=_allowed, version=__version__
     )
+    environment.filters["toml"] = partial(json.dumps, ensure_ascii=False, default=Path.as_posix)
     return environment

@@ -1,0 +1,52 @@
+"""A first project file's evaluations."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from textgauge.analysis.counted import count
+from textgauge.analysis.plan import make_plan, name_metrics
+from textgauge.analysis.scoring import conclude
+from textgauge.analysis.summary import summarise
+from textgauge.core.examples import Examples
+from textgauge.core.results import Result
+from textgauge.inference.settings import Inference
+from textgauge.project import advice
+from textgauge.project.survey import Files
+
+
+@dataclass(frozen=True, kw_only=True)
+class Draft:
+    name: str
+    files: Files
+    """As seen from the project's folder."""
+    metrics: Mapping[str, str]
+    """Each with the reason for it."""
+    by: Sequence[str]
+    unit: str | None
+    chinese: bool
+    result: Result
+
+
+def draft(files: Files, examples: Examples, folder: Path) -> Draft:
+    def seen(path: Path) -> Path:
+        return Path(os.path.relpath(path, folder))
+
+    metrics, (by, unit) = advice.metrics_for(examples), advice.fields_for(examples)
+    plan = make_plan(examples, name_metrics(examples.task, metrics), unit=unit)
+    return Draft(
+        name=seen(files.candidate).parent.name.strip(".") or examples.task,
+        files=Files(
+            candidate=seen(files.candidate),
+            baseline=files.baseline and seen(files.baseline),
+            references=list(map(seen, files.references)),
+            meta=files.meta and seen(files.meta),
+            others=list(map(seen, files.others)),
+        ),
+        metrics=metrics,
+        by=by,
+        unit=unit,
+        chinese=advice.is_chinese(examples),
+        result=conclude(summarise(count(plan, examples)), Inference()),
+    )
