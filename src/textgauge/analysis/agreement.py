@@ -22,7 +22,7 @@ from textgauge.metrics.agree.disagreement import Coefficient
 from textgauge.metrics.agree.kappa import GwetAC
 from textgauge.metrics.agree.spans import SpanF1
 from textgauge.metrics.agree.votes import Votes, coded, has_spans
-from textgauge.text.tags import flatten
+from textgauge.text.lists import flatten
 
 Band = Literal["good", "needs review", "unusable"]
 

@@ -15,8 +15,9 @@ from textgauge.analysis.agreement import (
     score_pairs,
     shared_items,
 )
-from textgauge.analysis.counted import Counted, count
+from textgauge.analysis.counted import count
 from textgauge.analysis.plan import MetricLike, make_plan, name_metrics
+from textgauge.analysis.systems import System
 from textgauge.api.arguments import several, split_options
 from textgauge.api.run import Run
 from textgauge.core.notes import Note
@@ -35,8 +36,8 @@ _SEVERAL = ("item_column", "raters", "order", "missing")
 class Agreement(Run):
     """What `agree` returns: a `Run`, with each pair of raters and each score's band."""
 
-    def __init__(self, counted: Counted, inference: Inference, bands: Bands) -> None:
-        super().__init__(counted, inference)
+    def __init__(self, system: System, inference: Inference, bands: Bands) -> None:
+        super().__init__(system, inference)
         self.bands = bands
 
     @cached_property
@@ -111,7 +112,7 @@ def agree(
         sources = sources[0]
     examples = shared_items(load_ratings(sources, reading))
     plan = make_plan(examples, named, by=by, unit=unit)
-    run = Agreement(count(plan, examples), inference, bands)
+    run = Agreement(System(count(plan, examples)), inference, bands)
     run.result = replace(run.result, notes=(*run.result.notes, *cautions(examples, plan.metrics)))
     return run
 

@@ -3,7 +3,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from textgauge.cli import options
-from textgauge.cli.output import print_json
+from textgauge.cli.output import print_result
 
 
 def rater_reading(
@@ -77,9 +77,4 @@ def command(
     from textgauge.api.agree import agree
 
     run = agree(*files, metrics=metrics, by=by, unit=unit, good=good, unusable=unusable, **given)
-    if as_json:
-        print_json(run.to_dict())
-    else:
-        from textgauge.report.terminal import layout
-
-        layout.show(run.view())
+    print_result(run, as_json)

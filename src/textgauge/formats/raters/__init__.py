@@ -12,8 +12,8 @@ from textgauge.core.errors import InputError
 from textgauge.core.examples import Examples
 from textgauge.formats.raters import columns, exports, spans, tables
 from textgauge.formats.raters.items import gather
-from textgauge.formats.raters.marks import Marks, RaterReading
-from textgauge.formats.source import is_path
+from textgauge.formats.raters.marks import RaterReading
+from textgauge.formats.source import is_path, open_source
 from textgauge.formats.table import Table
 from textgauge.formats.tables import check_formats, read_table
 from textgauge.formats.tables.memory import column_of
@@ -33,7 +33,8 @@ def load_ratings(sources: Sequence[Any], reading: RaterReading) -> Examples:
         raise InputError("there are no ratings to read", "Give a table, or one file per rater.")
     inputs = []
     for name, source in named:
-        marks = _read(_table(source, name, reading), reading, alone=len(named) == 1)
+        table = _table(source, name, reading)
+        marks = exports.read(table, reading) or tables.read(table, reading, alone=len(named) == 1)
         given = is_path(source) and name and len(marks.raters) == 1
         inputs.append(replace(marks, raters=[name]) if given else marks)
     return gather(inputs, reading)
@@ -56,7 +57,11 @@ def _named(source: Any, position: int) -> Iterator[tuple[str, Any]]:
 
 
 def _table(source: Any, name: str, reading: RaterReading) -> Table:
-    if isinstance(source, list | tuple) and source and _are_records(source):
+    if is_path(source):
+        source = open_source(source, reading.encoding)
+        if reading.format is None and (sentences := spans.read_conll(source)) is not None:
+            return sentences
+    elif isinstance(source, list | tuple) and source and _are_records(source):
         parts = map(column_of, zip(*source, strict=True))
         source = pl.DataFrame(dict(zip(("item", "rater", "label"), parts, strict=True)))
     elif isinstance(source, list | tuple) and source and isinstance(source[0], np.ndarray):
@@ -73,11 +78,3 @@ def _table(source: Any, name: str, reading: RaterReading) -> Table:
 
 def _are_records(rows: Sequence[Any]) -> bool:
     return all(isinstance(row, tuple) and len(row) == 3 for row in rows)
-
-
-def _read(table: Table, reading: RaterReading, *, alone: bool) -> Marks:
-    return (
-        exports.read(table, reading)
-        or spans.read(table, reading)
-        or tables.read(table, reading, alone=alone)
-    )

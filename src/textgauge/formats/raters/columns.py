@@ -12,6 +12,7 @@ from textgauge.formats import names
 from textgauge.formats.cells import as_keys
 from textgauge.formats.raters.labels import as_set
 from textgauge.formats.raters.marks import RaterReading
+from textgauge.formats.raters.spans import holds_spans, spans_in, tag_counts
 from textgauge.formats.request import Reading
 from textgauge.formats.side import Side, side_of, text_column
 from textgauge.formats.table import Table, first_true
@@ -32,6 +33,7 @@ RATER = (
 LABEL = (
     names.EITHER_LABEL[0],
     names.RATING[0],
+    names.names("entities ents spans ner_tags tags 实体"),
     names.names("annotation answer choice judgement judgment vote code 标注结果 结果"),
     names.EITHER_LABEL[1] | names.RATING[1] | names.names("sentiment tag"),
 )
@@ -84,6 +86,9 @@ def only_column(table: Table, candidates: list[str]) -> str:
 
 
 def cells_of(table: Table, column: str) -> pl.Series:
+    """A column's labels or spans. Several labels in one cell are one answer."""
+    if holds_spans(table, column):
+        return spans_in(table, column)
     if not table.is_nested(column):
         return table[column]
     answers = (cell if isinstance(cell, list | tuple) else [cell] for cell in table.values(column))
@@ -104,6 +109,9 @@ def rows_of(
         parts["id"] = keys.select(pl.concat_str(pl.all(), separator=" / ")).to_series()
         if (row := first_true(parts["id"].is_null())) is not None:
             raise table.error("the item is blank", "Name the item on every row.", row=row)
+    label = origins.get("label")
+    if label in table.columns and (counts := tag_counts(table, label)) is not None:
+        parts["tags"] = counts
     named = {"id": " / ".join(items), **origins}
     rows = side_of(table, "ratings", Reading(), parts, named, used=used, notes=notes)
     # The parts of a composite item stay fields, to slice and to cluster by.

@@ -13,8 +13,9 @@ from textgauge.formats.layouts.annotations import Annotation, Item, items_table
 from textgauge.formats.raters import columns
 from textgauge.formats.raters.labels import as_set
 from textgauge.formats.raters.marks import Marks, RaterReading
-from textgauge.formats.raters.spans import are_spans, spans_of_marks
+from textgauge.formats.raters.spans import spans_in
 from textgauge.formats.table import Table
+from textgauge.formats.tables.memory import column_of
 
 _RATED = ("choices", "rating", "number", "taxonomy", "labels")
 
@@ -28,13 +29,17 @@ def read(table: Table, reading: RaterReading) -> Marks | None:
         table, items, question = replace(table, format="doccano"), doccano.items_of(table), ""
     else:
         return None
+    from textgauge.formats.sequences.exports import spans_of
+
     row = [row for row, item in enumerate(items) for _ in item.annotations]
     work = [_answering(one, question) for item in items for one in item.annotations]
     plain = items_table(table, items)
     origins = {"rater": "completed_by" if question else "user", "label": question}
     rows = columns.rows_of(plain, columns.item_columns(plain, reading), origins)
-    if any(are_spans(one.marks) for one in work):
-        label = spans_of_marks(plain.take(row), [one.marks for one in work])
+    if any(spans := list(map(spans_of, work))):
+        marked = plain.take(row)
+        frame = marked.frame.with_columns(entities=column_of(spans))
+        label = spans_in(replace(marked, frame=frame), "entities")
     else:
         label = pl.Series([_label(one, question) for one in work], dtype=pl.String)
     raters, (rater,) = factorize(pl.Series([one.author for one in work], dtype=pl.String))

@@ -13,7 +13,7 @@ from textgauge.core.notes import Note
 from textgauge.core.spelling import spell_value
 from textgauge.formats.align import unequal_rows
 from textgauge.formats.names import fold
-from textgauge.formats.raters.labels import Labels, clean
+from textgauge.formats.raters.labels import Labels, clean, clean_spans
 from textgauge.formats.raters.marks import Marks, RaterReading
 from textgauge.formats.side import Side
 from textgauge.formats.table import first_true
@@ -36,6 +36,8 @@ class _Rows:
             self.home = self.frame["row"].to_numpy()
         if len(sides) > 1 and "text" in self.frame:
             self._check_texts()
+        if "tags" in self.frame:
+            self._check_tags()
 
     def source_of(self, row: int) -> int:
         return int(np.searchsorted(self.starts, row, "right")) - 1
@@ -60,6 +62,12 @@ class _Rows:
                 remedy = "If it is part of what is rated, add it to --item-column."
                 raise self.error(row, f"has more than one {column.name}", remedy)
         return pl.DataFrame(found)
+
+    def _check_tags(self) -> None:
+        counts = self.frame["tags"]
+        if (row := first_true(counts != (first := counts.gather(self.home)))) is not None:
+            problem = f"has {counts[row]} tags here, and {first[row]} from another rater"
+            raise self.error(row, problem, "Give every rater the same tokens.")
 
     def _check_texts(self) -> None:
         texts = self.frame["text"].str.normalize("NFKC").str.replace_all(r"\s+", "")
@@ -95,7 +103,9 @@ def gather(inputs: Sequence[Marks], reading: RaterReading) -> Examples:
     }
     return Examples(
         "agree",
-        rows.frame[items["home"]].with_columns(prediction=items["rater"]).drop("row"),
+        rows.frame[items["home"]]
+        .with_columns(prediction=items["rater"])
+        .drop("row", "tags", strict=False),
         fields[items["home"]] if fields.width else fields,
         tuple(side.input for side in rows.sides),
         (*(note for side in rows.sides for note in side.notes), *labels.notes, *repeats),
@@ -111,7 +121,7 @@ def _labels(inputs: Sequence[Marks], reading: RaterReading) -> Labels:
         if marks.label.null_count() < len(marks.label):
             remedy = "Give files of one kind."
             raise marks.rows.error("it holds labels, and another file holds spans", remedy)
-    return Labels(pl.concat([marks.label for marks in inputs], how="vertical_relaxed"), [])
+    return clean_spans(inputs, reading)
 
 
 def _raters(inputs: Sequence[Marks]) -> pl.Series:

@@ -8,13 +8,16 @@ import polars as pl
 
 from textgauge.core.arrays import Ints
 from textgauge.core.errors import InputError, listing, suggest
+from textgauge.core.examples import SPANS
 from textgauge.core.notes import Note
 from textgauge.formats.cells import as_keys, as_numbers, as_text, text_of
 from textgauge.formats.raters.marks import Marks, RaterReading
 from textgauge.formats.table import first_true
+from textgauge.text.lists import flatten
 
 ABSTAIN = "-1"
 
+_SPELL_ALIKE = "Spell them alike, or give --ignore-case."
 # A leading zero or very many digits make a code, not a quantity.
 _CODE = r"^0\d|\d{16}$"
 
@@ -71,8 +74,7 @@ def clean(inputs: Sequence[Marks], reading: RaterReading) -> Labels:
     placeholders = [label for label in _placeholders(labels) if label not in [*order, *missing]]
     labels = labels.replace([*missing, *placeholders], None)
     if clash := _case_clash(labels):
-        problem = f"the labels {labels[clash[0]]!r} and {labels[clash[1]]!r} differ only in case"
-        raise error(clash[1], problem, "Spell them alike, or give --ignore-case.")
+        raise error(clash[1], _differing(labels, clash), _SPELL_ALIKE)
     if order.n_unique() < len(order) or len(order) == 1:
         raise InputError("the order must list two or more labels, each once", "Separate by commas.")
     if len(order) and (stray := first_true(~labels.is_in(order.implode()))) is not None:
@@ -81,6 +83,21 @@ def clean(inputs: Sequence[Marks], reading: RaterReading) -> Labels:
     kind = pl.Enum(order if len(order) else labels.drop_nulls().unique().sort())
     notes = [*_merged(typed, labels), *_left_blank(placeholders)]
     return Labels(labels.cast(kind).gather(positions), notes)
+
+
+def clean_spans(inputs: Sequence[Marks], reading: RaterReading) -> Labels:
+    spans = pl.concat([marks.label.cast(SPANS) for marks in inputs])
+    if reading.ignore_case:
+        lowered = pl.element().struct.with_fields(pl.field("label").str.to_lowercase())
+        return Labels(spans.list.eval(lowered), [])
+    types = flatten(spans)[0].struct.field("label").unique().sort()
+    if clash := _case_clash(types):
+        raise InputError(_differing(types, clash), _SPELL_ALIKE)
+    return Labels(spans, [])
+
+
+def _differing(labels: pl.Series, clash: tuple[int, int]) -> str:
+    return f"the labels {labels[clash[0]]!r} and {labels[clash[1]]!r} differ only in case"
 
 
 def _placeholders(labels: pl.Series) -> list[str]:

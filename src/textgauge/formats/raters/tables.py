@@ -26,7 +26,8 @@ _SAMPLE_ROWS = 5000
 
 def read(table: Table, reading: RaterReading, *, alone: bool) -> Marks:
     """`alone` says that no other input holds ratings."""
-    table = _unpacked(table, reading)
+    if alone or reading.format is not None:
+        table = _unpacked(table, reading)
     items = columns.item_columns(table, reading)
     wide = reading.format in {"wide", "snorkel"}
     rater = table.find(columns.RATER, reading.rater_column, option="--rater-column", skip=items)
@@ -111,7 +112,8 @@ def _wide(table: Table, items: list[str], free: list[str], reading: RaterReading
             "if need be; or one file per rater.",
         )
     cells = [columns.cells_of(table, column) for column in raters]
-    if len({column.dtype for column in cells}) > 1:
+    kinds = {column.dtype for column in cells}
+    if len(kinds) > 1 and not any(kind.is_nested() for kind in kinds):
         cells = list(map(as_text, cells))
     others = [] if chosen else [column for column in free if column not in raters]
     note = Note(

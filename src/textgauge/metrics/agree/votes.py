@@ -11,7 +11,7 @@ import polars as pl
 from textgauge.core.arrays import Floats, Ints, Numbers, factorize
 from textgauge.core.errors import InputError, listing
 from textgauge.core.examples import Examples
-from textgauge.text.tags import flatten
+from textgauge.text.lists import flatten
 
 Distance = Literal["none", "linear", "quadratic"]
 

@@ -1,0 +1,63 @@
+"""Krippendorff's alpha with its interval, against the krippendorff package without one."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import krippendorff
+import numpy as np
+import polars as pl
+from harness import Race, peak_megabytes
+
+import textgauge as tg
+
+RATINGS = 1_000_000
+
+
+def races(data: Path, scratch: Path) -> Iterator[Race]:
+    panel = _ratings(RATINGS // 5, per_item=5, raters=5)
+    for level in ("nominal", "ordinal", "interval"):
+        yield _race(
+            f"Alpha ({level}), 1M ratings by 5 raters, as a matrix", _matrix(panel), panel, level
+        )
+
+    def memory() -> str:
+        peaks = []
+        for raters in (5, 5000):
+            path = scratch / f"ratings-{raters}.csv"
+            _ratings(RATINGS // 5, per_item=5, raters=raters).write_csv(path)
+            megabytes = peak_megabytes("textgauge", "agree", path, "-m", "alpha")
+            peaks.append(f"{megabytes:.0f} MB with {raters:,} raters")
+        return f"whole command: {', '.join(peaks)}"
+
+    crowd = _ratings(RATINGS // 5, per_item=5, raters=100)
+    yield _race(
+        "Alpha, 1M ratings by 100 raters, as a long table", crowd, crowd, "nominal", remark=memory
+    )
+
+
+def _ratings(items: int, *, per_item: int, raters: int) -> pl.DataFrame:
+    """Scores from 1 to 5, seven in ten of them the item's true one."""
+    random = np.random.default_rng(0)
+    item = np.repeat(np.arange(items), per_item)
+    rater = (random.integers(raters, size=items)[item] + np.arange(len(item))) % raters
+    truth, slips = random.integers(1, 6, items)[item], random.integers(1, 6, len(item))
+    label = np.where(random.random(len(item)) < 0.7, truth, slips)
+    return pl.DataFrame({"item": item, "rater": rater, "label": label})
+
+
+def _matrix(ratings: pl.DataFrame) -> np.ndarray:
+    matrix = np.full((ratings["item"].max() + 1, ratings["rater"].max() + 1), np.nan)
+    matrix[ratings["item"], ratings["rater"]] = ratings["label"]
+    return matrix
+
+
+def _race(work: str, given: object, ratings: pl.DataFrame, level: str, **rest: object) -> Race:
+    metric, by_rater = f"alpha(level={level})", np.ascontiguousarray(_matrix(ratings).T)
+    return Race(
+        work=work,
+        peer_name="krippendorff",
+        ours=lambda: tg.agree(given, metrics=metric)[metric].value,
+        peer=lambda: krippendorff.alpha(by_rater, level_of_measurement=level),
+        goal=2,
+        **rest,
+    )

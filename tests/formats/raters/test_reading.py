@@ -1,0 +1,249 @@
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+
+from textgauge.core.errors import InputError
+from textgauge.formats.raters import load_ratings
+from textgauge.formats.raters.marks import RaterReading
+
+WANTED = {"1": {"a": "x", "b": "x"}, "2": {"a": "y", "b": "x"}, "3": {"a": "y"}}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def call(files, **options):
+        for name, content in files.items():
+            (tmp_path / name).parent.mkdir(exist_ok=True)
+            (tmp_path / name).write_bytes(
+                content if isinstance(content, bytes) else content.encode()
+            )
+        return by_item(load_ratings([tmp_path / name for name in files], RaterReading(**options)))
+
+    return call
+
+
+def by_item(examples):
+    ids = examples["id"] if "id" in examples else map(str, range(1, len(examples) + 1))
+    rows = zip(ids, examples.prediction.to_list(), strict=True)
+    return {item: {one["rater"]: one["label"] for one in ratings} for item, ratings in rows}
+
+
+def lines(*records):
+    return "\n".join(map(json.dumps, records))
+
+
+def span(start, end, label):
+    return {"start": start, "end": end, "label": label}
+
+
+def task(number, text="", **results):
+    work = [{"completed_by": {"email": who}, "result": marks} for who, marks in results.items()]
+    return {"id": number, "data": {"text": text or f"t{number}"}, "annotations": work}
+
+
+def choice(label, question="topic"):
+    return {"type": "choices", "from_name": question, "value": {"choices": [label]}}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"r.csv": "item,rater,label\n1,a,x\n2,a,y\n3,a,y\n1,b,x\n2,b,x\n3,b,\n"},
+        {
+            "r.csv": "标注结果表\n\n编号;标注员;标签\n1;a;x\n1;b; x\n\n2;a;y\n2;b;x\n3;a;y\n".encode(
+                "gbk"
+            )
+        },
+        {"r.tsv": "1\ta\tx\n1\tb\tx\n2\ta\ty\n2\tb\tx\n3\ta\ty\n"},
+        {"r.csv": "id,text,a,b\n1,one,x,x\n2,two,y,x\n3,three,y,\n"},
+        {"r.csv": "rater,1,2,3\na,x,y,y\nb,x,x,\n"},
+        {"a.csv": "id,label\n1,x\n2,y\n3,y\n", "b.csv": "id,label\n2,x\n1,x\n"},
+        {"a/done.csv": "id,label\n1,x\n2,y\n3,y\n", "b/done.csv": "id,label\n2,x\n1,x\n"},
+        {"a.txt": "x\ny\ny\n", "b.jsonl": lines({"label": ["x"]}, {"label": ["x"]}, {"label": []})},
+        {
+            "r.json": json.dumps(
+                [
+                    task(1, a=[choice("x")], b=[choice("x")]),
+                    task(2, a=[choice("y")], b=[choice("x")]),
+                    task(3, a=[choice("y")], b=[]),
+                ]
+            )
+        },
+        {
+            "r.jsonl": lines(
+                *(
+                    {
+                        "id": item,
+                        "text": item,
+                        "annotations": [
+                            {"label": label, "user": who} for who, label in marks.items()
+                        ],
+                    }
+                    for item, marks in WANTED.items()
+                )
+            )
+        },
+    ],
+)
+def test_every_layout_gives_the_same_ratings(read, files):
+    assert read(files) == WANTED
+
+
+def test_cells_as_people_type_them(read):
+    found = read({"r.csv": "id,a,b,c\n1,4分,４,4.0\n2,5, 5 ,N/A\n3,3,,3\n"})
+    assert [list(one.values()) for one in found.values()] == [["4"] * 3, ["5"] * 2, ["3"] * 2]
+    assert read({"r.csv": "id,a,b\n1,007,7\n2,NA,x\n"}) == {
+        "1": {"a": "007", "b": "7"},
+        "2": {"a": "NA", "b": "x"},
+    }
+
+
+def test_snorkels_minus_one_abstains_but_a_named_scales_does_not(read):
+    matrix = load_ratings([np.array([[0, -1, 0], [1, 1, -1], [-1, -1, -1]])], RaterReading())
+    assert by_item(matrix) == {"1": {"1": "0", "3": "0"}, "2": {"1": "1", "2": "1"}}
+    assert read({"r.csv": "lf_a,lf_b\n-1,1\n0,0\n"})["1"] == {"lf_b": "1"}
+    assert read({"r.csv": "id,a,b\n1,-1,1\n"})["1"] == {"a": "-1", "b": "1"}
+    assert read({"r.csv": "id,a,b\n1,-1,1\n"}, missing=["-1"])["1"] == {"b": "1"}
+
+
+def test_a_wide_tables_other_columns_are_no_raters(read):
+    table = "id,domain,p,q,r\n1,law,x,x,y\n2,tax,y,y,y\n"
+    assert list(read({"r.csv": table})["1"]) == ["p", "q", "r"]
+    assert list(read({"r.csv": table}, raters=["p", "r"])["1"]) == ["p", "r"]
+
+
+def test_an_item_may_take_several_columns(read):
+    table = {"r.csv": "id,system,rater,score\n1,old,a,1\n1,new,a,2\n"}
+    with pytest.raises(
+        InputError, match="line 3: item '1' is rated twice by 'a', as '1' and as '2'"
+    ):
+        read(table)
+    assert read(table, item_column=["id", "system"]) == {
+        "1 / old": {"a": "1"},
+        "1 / new": {"a": "2"},
+    }
+
+
+def test_a_stated_order_is_the_labels_order():
+    examples = load_ratings([["差", "好"], ["好", "好"]], RaterReading(order=["差", "中", "好"]))
+    assert examples.prediction.explode().struct.field("label").dtype == pl.Enum(["差", "中", "好"])
+
+
+MARKED = {
+    "1": {"a": [span(0, 2, "ORG")], "b": [span(0, 3, "ORG")]},
+    "2": {"a": [], "b": [span(1, 2, "PER")]},
+}
+
+
+def labelled(start, end, label):
+    return {
+        "type": "labels",
+        "from_name": "ner",
+        "value": {"start": start, "end": end, "labels": [label]},
+    }
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "a.jsonl": lines(
+                {"id": 1, "text": "甲方乙", "label": [[0, 2, "ORG"]]},
+                {"id": 2, "text": "丙丁", "label": []},
+            ),
+            "b.jsonl": lines(
+                {
+                    "id": 1,
+                    "text": "甲方乙",
+                    "entities": [{"start_offset": 0, "end_offset": 3, "label": "ORG"}],
+                },
+                {"id": 2, "text": "丙丁", "entities": [span(1, 2, "PER")]},
+            ),
+        },
+        {
+            "r.json": json.dumps(
+                [
+                    task(1, "甲方乙", a=[labelled(0, 2, "ORG")], b=[labelled(0, 3, "ORG")]),
+                    task(2, "丙丁", a=[], b=[labelled(1, 2, "PER")]),
+                ]
+            )
+        },
+        {
+            "r.csv": 'item,rater,label\n1,a,"[[0,2,""ORG""]]"\n1,b,"[[0,3,""ORG""]]"\n2,a,[]\n2,b,"[[1,2,""PER""]]"\n2,c,\n'
+        },
+        {
+            "a.conll": "甲 B-ORG\n方 I-ORG\n乙 O\n\n丙 O\n丁 O\n",
+            "b.conll": "甲 B-ORG\n方 I-ORG\n乙 I-ORG\n\n丙 O\n丁 B-PER\n",
+        },
+        {
+            "a.jsonl": lines({"tags": ["B-ORG", "I-ORG", "O"]}, {"tags": ["O", "O"]}),
+            "b.jsonl": lines({"tags": ["B-ORG", "M-ORG", "E-ORG"]}, {"tags": ["O", "S-PER"]}),
+        },
+        {
+            "r.jsonl": lines(
+                {"id": 1, "a": [[0, 2, "ORG"]], "b": [[0, 3, "ORG"]]},
+                {"id": 2, "a": [], "b": [[1, 2, "PER"]]},
+            )
+        },
+    ],
+)
+def test_every_layout_gives_the_same_spans(read, files):
+    assert read(files) == MARKED
+
+
+def test_spans_in_memory():
+    given = {"a": [[(0, 2, "ORG")], []], "b": [[(0, 3, "ORG")], [(1, 2, "PER")]]}
+    assert by_item(load_ratings([given], RaterReading())) == MARKED
+
+
+def test_a_rater_who_found_no_entity_at_all_still_rated():
+    given = {"a": [[(0, 2, "ORG")], []], "b": [[], []], "c": [["O", "O"], ["O"]]}
+    found = by_item(load_ratings([given], RaterReading()))
+    assert found["1"] == {"a": [span(0, 2, "ORG")], "b": [], "c": []}
+
+
+@pytest.mark.parametrize(
+    ("files", "options", "message"),
+    [
+        ({"r.csv": "id,a,b\n1,spam,Spam\n"}, {}, "differ only in case"),
+        ({"r.csv": "id,a,b\n1,bad,god\n"}, {"order": ["bad", "good"]}, "Did you mean 'good'"),
+        ({"r.csv": "item,rater,label\n1,,x\n"}, {}, "line 2: the rater is blank"),
+        ({"r.csv": "item,rater,label\n"}, {}, "holds no ratings"),
+        ({"r.csv": "id,label\n1,x\n"}, {}, "two raters"),
+        ({"a.txt": "x\ny\n", "b.txt": "x\n"}, {}, "has 1 rows"),
+        (
+            {"a.csv": "id,text,label\n1,p,x\n", "b.csv": "id,text,label\n1,q,x\n"},
+            {},
+            "another text",
+        ),
+        (
+            {"r.json": json.dumps([task(1, a=[choice("x"), choice("y", "tone")])])},
+            {},
+            "topic, tone",
+        ),
+        (
+            {"a.jsonl": lines({"text": "ab", "label": [[0, 9, "X"]]}), "b.txt": "x"},
+            {},
+            "past the text",
+        ),
+        ({"a.jsonl": lines({"label": [[0, 1, "X"]]}), "b.txt": "x"}, {}, "files of one kind"),
+        (
+            {
+                "a.jsonl": lines({"label": [[0, 1, "X"]]}),
+                "b.jsonl": lines({"label": [[0, 1, "x"]]}),
+            },
+            {},
+            "differ only in case",
+        ),
+        (
+            {"a.jsonl": lines({"tags": ["B-X", "O"]}), "b.jsonl": lines({"tags": ["B-X"]})},
+            {},
+            "has 1 tags",
+        ),
+    ],
+)
+def test_what_would_be_misread_is_refused(read, files, options, message):
+    with pytest.raises(InputError, match=message):
+        read(files, **options)
