@@ -150,8 +150,7 @@ def _join_by_id(base: Side, other: Side, is_part: bool) -> Side:
     if ids.equals(others):
         return other
     check_ids(other)
-    found = others.to_frame("id").with_row_index("row")
-    rows = ids.to_frame("id").join(found, "id", "left", maintain_order="left")["row"]
+    rows = _rows_of(ids, others)
     shared = len(rows) - rows.null_count()
     if not shared and not is_part:
         raise no_shared_id(base, other)
@@ -170,6 +169,12 @@ def _join_by_id(base: Side, other: Side, is_part: bool) -> Side:
         )
         notes += (lacking,)
     return replace(other.take(rows), notes=notes)
+
+
+def _rows_of(ids: pl.Series, others: pl.Series) -> pl.Series:
+    """Where each id stands among the `others`, or null."""
+    found = others.to_frame("id").with_row_index("row")
+    return ids.to_frame("id").join(found, "id", "left", maintain_order="left")["row"]
 
 
 def extra_note(side: Side, count: int, first: str) -> Note:

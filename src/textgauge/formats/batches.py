@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 import polars as pl
@@ -20,12 +20,14 @@ from textgauge.formats.load import READ_ELSEWHERE, as_whole, check_shard, load, 
 from textgauge.formats.request import Request, Shard
 from textgauge.formats.side import Side, check_alike, concatenate
 from textgauge.formats.source import MEBIBYTE, rereadable
-from textgauge.formats.spill import BUCKETS, Spill, buckets_of
+from textgauge.formats.spill import Spill
 from textgauge.formats.tables import footprint
 
 BATCH_BYTES = 8 * MEBIBYTE
 HELD_BATCHES = 64
 """Inputs are read whole if that takes no more memory than this many times a batch's bytes."""
+JOINED_BATCHES = 16
+"""The same, for each group of rows that is joined by id."""
 
 
 def batches(request: Request, size: int = BATCH_BYTES) -> Iterator[Examples]:
@@ -37,13 +39,14 @@ def batches(request: Request, size: int = BATCH_BYTES) -> Iterator[Examples]:
     """
     request = _rereadable(resolve(request))
     given = (request.prediction, *request.references, request.meta)
-    if sum(footprint(file) for one in given for file in files_of(one)) <= HELD_BATCHES * size:
+    memory = sum(footprint(file) for one in given for file in files_of(one))
+    if memory <= HELD_BATCHES * size:
         yield load(request)
         return
     if request.task in READ_ELSEWHERE:
         parts: Iterator[Examples] = map(load, shards(request))
     else:
-        parts = _read_in_parts(request, size)
+        parts = _read_in_parts(request, size, int(memory / (JOINED_BATCHES * size)))
     first = as_whole(next(parts), request)
     yield first
     inputs, fields = first.inputs, dict(first.fields.schema)
@@ -144,7 +147,7 @@ def _survey(inputs: Inputs) -> Shard:
     return inputs.reader.seen
 
 
-def _read_in_parts(request: Request, size: int) -> Iterator[Examples]:
+def _read_in_parts(request: Request, size: int, buckets: int) -> Iterator[Examples]:
     inputs = Inputs(request, size)
     feeds = _feeds(inputs)
     if is_single := all(feed.is_single for feed in feeds):
@@ -153,7 +156,7 @@ def _read_in_parts(request: Request, size: int) -> Iterator[Examples]:
         if inputs.reader.needs_whole_reference and not feeds[0].is_single and not request.shard:
             inputs = Inputs(replace(request, shard=_survey(inputs)), size)
             feeds = _feeds(inputs)
-        groups = _joined(feeds, inputs, size)
+        groups = _joined(feeds, inputs, buckets)
     for sides in groups:
         examples = inputs.examples(sides, is_part=not is_single or request.shard is not None)
         if request.shard is not None:
@@ -163,7 +166,7 @@ def _read_in_parts(request: Request, size: int) -> Iterator[Examples]:
         inputs.reader.close(examples)
 
 
-def _joined(feeds: list[_Feed], inputs: Inputs, size: int) -> Iterator[Sequence[Side]]:
+def _joined(feeds: list[_Feed], inputs: Inputs, buckets: int) -> Iterator[Sequence[Side]]:
     """Groups of one side of each input that hold the same examples."""
     with_ids = [feed for feed in feeds if "id" in feed.model]
     by_id = with_ids[1:]
@@ -171,7 +174,7 @@ def _joined(feeds: list[_Feed], inputs: Inputs, size: int) -> Iterator[Sequence[
     if not with_ids:
         yield from _in_step(feeds)
         return
-    groups = _by_id(feeds, by_row, size) if by_id else _in_step(feeds)
+    groups = _by_id(feeds, by_row, buckets) if by_id else _in_step(feeds)
     with ExitStack() as stack:
         files = {feeds.index(f): stack.enter_context(tempfile.TemporaryFile()) for f in with_ids}
         for sides in groups:
@@ -196,7 +199,7 @@ def _in_step(feeds: Sequence[_Feed]) -> Iterator[list[Side]]:
             raise unequal_rows(base.model, other.model, base.taken, other.taken)
 
 
-def _by_id(feeds: list[_Feed], by_row: list[_Feed], size: int) -> Iterator[list[Side]]:
+def _by_id(feeds: list[_Feed], by_row: list[_Feed], buckets: int) -> Iterator[list[Side]]:
     """In step for as long as the ids are, as they usually are to the end."""
     base, has_matched = feeds[0], False
     for side in base:
@@ -210,7 +213,7 @@ def _by_id(feeds: list[_Feed], by_row: list[_Feed], size: int) -> Iterator[list[
             break
         has_matched = True
         yield sides
-    groups = _through_disk(feeds, by_row, size)
+    groups = _through_disk(feeds, by_row, buckets)
     yield from groups if has_matched else _with_shared_ids(groups)
 
 
@@ -227,35 +230,25 @@ def _with_shared_ids(groups: Iterator[list[Side]]) -> Iterator[list[Side]]:
         raise no_shared_id(base, other)
 
 
-def _through_disk(feeds: list[_Feed], by_row: list[_Feed], size: int) -> Iterator[list[Side]]:
+def _through_disk(feeds: list[_Feed], by_row: list[_Feed], count: int) -> Iterator[list[Side]]:
+    """The rest of the inputs, in about `count` groups by the hash of the id."""
     with tempfile.TemporaryFile() as file:
         spills = {feed: Spill(file, feed.model) for feed in feeds}
         for sides in _in_step(by_row):
-            buckets = buckets_of(next(side["id"] for side in sides if "id" in side))
+            buckets = next(side["id"] for side in sides if "id" in side).hash() % count
             for feed, side in zip(by_row, sides, strict=True):
                 spills[feed].add(side, buckets)
         for feed in feeds:
             for side in feed:
-                spills[feed].add(side, buckets_of(side["id"]))
-        for index, run in enumerate(_runs(list(spills.values()), size)):
+                spills[feed].add(side, side["id"].hash() % count)
+        # A bucket with none of the first input's rows goes with its neighbour.
+        for start, stop in pairwise([0, *spills[feeds[0]].buckets[1:], count]):
             yield [
-                replace(spill.read(run), notes=() if index else sum_notes(spill.notes))
+                replace(
+                    spill.read(range(start, stop)), notes=() if start else sum_notes(spill.notes)
+                )
                 for spill in spills.values()
             ]
-
-
-def _runs(spills: Sequence[Spill], size: int) -> list[list[int]]:
-    """The buckets in runs of about `size` bytes an input, each with some of the first's rows."""
-    runs: list[list[int]] = [[]]
-    held, has_base = 0, False
-    for bucket in range(BUCKETS):
-        if spills[0].sizes[bucket] and has_base and held >= 2 * size * len(spills):
-            runs.append([])
-            held = 0
-        runs[-1].append(bucket)
-        held += sum(spill.sizes[bucket] for spill in spills)
-        has_base |= bool(spills[0].sizes[bucket])
-    return runs
 
 
 def _check_repeats(hashes: NDArray[np.uint64], sides: Iterator[Side], name: str) -> None:

@@ -63,12 +63,19 @@ def key_of(text: str) -> str | None:
     return unicodedata.normalize("NFC", text.strip().strip(_INVISIBLE).strip()) or None
 
 
+def holds(texts: pl.Series, pattern: str) -> bool:
+    """Whether some text matches. Starting a Polars query takes longer than searching a few."""
+    if len(texts) > _SAMPLE:
+        return texts.str.contains(pattern).any()
+    return any(re.search(pattern, text) for text in texts.to_list() if text is not None)
+
+
 def filled_length(cells: pl.Series) -> int:
     """How many cells there are, less the blank ones and empty lists at the end."""
     if cells.dtype == pl.List:
         filled = cells.list.len() > 0
     elif cells.dtype == pl.String:
-        filled = cells.str.strip_chars_start() != ""
+        filled = cells.str.contains(r"\S")
     else:
         filled = cells.is_not_null()
     rows = filled.arg_true()
@@ -116,12 +123,13 @@ def lists_in(texts: pl.Series) -> pl.Series | None:
 
     Any other text is then a list of one.
     """
-    sample = texts.drop_nulls().head(_SAMPLE).to_list()
+    filled = texts.drop_nulls() if texts.null_count() else texts
+    sample = filled[:_SAMPLE].to_list()
     if 2 * sum(text.startswith(("[", "{", "set()")) for text in sample) <= len(sample):
         return None
     if 2 * texts.str.contains(_WRITTEN_LIST).sum() <= texts.count():
         return None
-    distinct = texts.drop_nulls().unique()
+    distinct = filled.unique()
     lists = [
         list(map(_unquote, re.findall(_ENTRY, text))) if is_list else [text]
         for text, is_list in zip(distinct, distinct.str.contains(_WRITTEN_LIST), strict=True)

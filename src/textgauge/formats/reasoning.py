@@ -3,6 +3,7 @@
 import polars as pl
 
 from textgauge.core.notes import Note
+from textgauge.formats.cells import holds
 
 MARK = "think>"
 # A chat template may have put the opening tag in the prompt, and a limit may cut off the other.
@@ -15,7 +16,7 @@ def without_reasoning(
     answers: pl.Series, role: str = "prediction"
 ) -> tuple[pl.Series, tuple[Note, ...]]:
     """The answers less a leading ``<think>`` block, and a note that counts the blocks."""
-    if not answers.str.contains(MARK, literal=True).any():
+    if not holds(answers, MARK):
         return answers, ()
     opened = answers.str.contains("<think>", literal=True).fill_null(False)
     bare = answers.str.replace(_BLOCK, "").zip_with(opened, answers.str.replace(_TAIL, ""))

@@ -11,22 +11,19 @@ import polars as pl
 from textgauge.core.notes import Note
 from textgauge.formats.side import Side, concatenate
 
-BUCKETS = 256
-
-
-def buckets_of(ids: pl.Series) -> pl.Series:
-    return ids.hash() % BUCKETS
-
 
 class Spill:
     """One input's rows, in a temporary file that it may share with others."""
 
     def __init__(self, file: IO[bytes], empty: Side) -> None:
-        self.sizes = [0] * BUCKETS
-        """The bytes in each bucket."""
         self.notes: list[Note] = []
         self._file, self._empty = file, empty
         self._places: defaultdict[int, list[tuple[Side, int, int]]] = defaultdict(list)
+
+    @property
+    def buckets(self) -> list[int]:
+        """Those that hold rows."""
+        return sorted(self._places)
 
     def add(self, side: Side, buckets: pl.Series) -> None:
         self.notes += side.notes
@@ -38,13 +35,15 @@ class Spill:
             data = part.write_ipc_stream(None, compat_level=pl.CompatLevel.oldest()).getvalue()
             self._places[bucket].append((empty, self._file.seek(0, io.SEEK_END), len(data)))
             self._file.write(data)
-            self.sizes[bucket] += len(data)
 
     def read(self, buckets: Iterable[int]) -> Side:
         sides = []
-        for empty, start, size in (place for bucket in buckets for place in self._places[bucket]):
+        for empty, start, size in (
+            place for bucket in buckets for place in self._places.get(bucket, ())
+        ):
             self._file.seek(start)
             rows = pl.read_ipc_stream(self._file.read(size))
             fields = pl.DataFrame({name: rows[f"+{name}"] for name in empty.fields.columns})
             sides.append(replace(empty, frame=rows[empty.frame.columns], fields=fields))
-        return concatenate(sides or [self._empty], self._empty.input.name)
+        whole = concatenate(sides or [self._empty], self._empty.input.name)
+        return replace(whole, frame=whole.frame.rechunk(), fields=whole.fields.rechunk())

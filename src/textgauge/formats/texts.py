@@ -10,7 +10,7 @@ from textgauge.core.examples import Examples
 from textgauge.core.notes import Note
 from textgauge.formats import names
 from textgauge.formats.align import missing_note
-from textgauge.formats.cells import as_text, listed, lists_in, text_of
+from textgauge.formats.cells import as_text, holds, listed, lists_in, text_of
 from textgauge.formats.layouts.calls import content_of
 from textgauge.formats.reasoning import without_reasoning
 from textgauge.formats.request import Reading
@@ -19,6 +19,7 @@ from textgauge.formats.table import SHEETS, Table, first_true
 from textgauge.text.normalize import nfc
 
 _SAMPLE = 20
+_BLANK = r"^\s*$"
 _TEXTS = pl.List(pl.String)
 # A data set's ``answers``, as pandas writes them to a cell.
 _SQUAD_ANSWERS = r"""(?s)^\{.*?['"]text['"]: (?:array\()?(\[.*?['"\[]\]|\[\])[,)}].*$"""
@@ -43,32 +44,40 @@ class TextReader(Reader):
 
     def finish(self, examples: Examples) -> Examples:
         """Refuses a blank reference for generation, and counts the predictions with no text."""
-        is_qa = examples.task == "qa"
-        if "reference" in examples:
-            lacking = examples.reference.list.len() == 0
-            if not is_qa and (row := first_true(lacking)) is not None:
-                remedy = "Fill it in, or remove the example from the files."
-                raise examples.error_at(row, "the reference is blank", remedy)
+        if "reference" in examples and examples.task != "qa":
+            _check_references(examples)
         if "prediction" not in examples:
             return examples
-        if not is_qa and "reference" in examples and _are_tokens(examples):
-            remedy = "Give each reference as one text. Several references are a list of texts."
-            raise examples.error_at(0, "the reference is a list of tokens", remedy)
         prediction = examples.prediction
         notes = missing_note(examples, prediction.is_null()) if prediction.null_count() else ()
-        empty = _are_blank(prediction)
-        if is_qa and "reference" in examples:
-            empty &= ~lacking
-        if (row := first_true(empty)) is not None:
-            note = Note(
-                "{count:prediction is empty and counts|predictions are empty and count} as wrong "
-                "(first: {first})",
-                "{count:,} 条预测为空，按错误计（首条：{first}）",
-                count=int(empty.sum()),
-                first=examples.name_of(row),
-            )
-            notes += (note,)
-        return replace(examples, notes=(*examples.notes, *notes))
+        return replace(examples, notes=(*examples.notes, *notes, *_empty_note(examples)))
+
+
+def _check_references(examples: Examples) -> None:
+    remedy = "Fill it in, or remove the example from the files."
+    if (row := first_true(examples.reference.list.len() == 0)) is not None:
+        raise examples.error_at(row, "the reference is blank", remedy)
+    if "prediction" in examples and _are_tokens(examples):
+        remedy = "Give each reference as one text. Several references are a list of texts."
+        raise examples.error_at(0, "the reference is a list of tokens", remedy)
+
+
+def _empty_note(examples: Examples) -> tuple[Note, ...]:
+    if not holds(examples.prediction, _BLANK):
+        return ()
+    empty = examples.prediction.str.contains(_BLANK)
+    if "reference" in examples:
+        empty &= examples.reference.list.len() > 0
+    if (row := first_true(empty)) is None:
+        return ()
+    note = Note(
+        "{count:prediction is empty and counts|predictions are empty and count} as wrong "
+        "(first: {first})",
+        "{count:,} 条预测为空，按错误计（首条：{first}）",
+        count=int(empty.sum()),
+        first=examples.name_of(row),
+    )
+    return (note,)
 
 
 def _columns(
@@ -123,7 +132,7 @@ def _lists_of_texts(table: Table, column: str, reading: Reading, notes: list[Not
         written = _written_lists(texts) if table.format in SHEETS else None
         if written is None:
             texts = nfc(texts)
-            if not (texts.null_count() or _are_blank(texts).any()):
+            if not (texts.null_count() or holds(texts, _BLANK)):
                 return listed(texts)
         cells = listed(texts) if written is None else written
     elif cells.dtype != pl.List(pl.String):
@@ -131,7 +140,7 @@ def _lists_of_texts(table: Table, column: str, reading: Reading, notes: list[Not
         cells = pl.Series([_texts_in(cell, table, row) for row, cell in values], dtype=_TEXTS)
     cells = cells.fill_null([]) if cells.null_count() else cells
     flat = cells.explode(empty_as_null=False)
-    if flat.null_count() or _are_blank(flat).any() or not nfc(flat).equals(flat):
+    if flat.null_count() or holds(flat, _BLANK) or not nfc(flat).equals(flat):
         text = pl.element()
         return cells.list.eval(text.filter(text.str.contains(r"\S")).str.normalize("NFC"))
     return cells
@@ -158,12 +167,8 @@ def _texts_in(cell: Any, table: Table, row: int) -> list[str]:
 
 def _are_tokens(examples: Examples) -> bool:
     """Whether single words stand as the references of predictions that have several."""
-    lists = examples.reference.head(_SAMPLE).to_list()
+    lists = examples.reference[:_SAMPLE].to_list()
     if sum(map(len, lists)) <= 2 * len(lists) or any(" " in t for texts in lists for t in texts):
         return False
     words = sum(len((text or "").split()) for text in examples.prediction.head(_SAMPLE))
     return words > 2 * len(lists)
-
-
-def _are_blank(texts: pl.Series) -> pl.Series:
-    return texts.str.strip_chars_start() == ""

@@ -18,9 +18,9 @@ def mistakes(predicted: Set[str], known: Set[str], reading: Reading) -> Iterator
     if not (known and predicted):
         return
     # A batch's predictions may use a label before the reference first does.
-    yield from (letter_case(*pair) for pair in case_twins(sorted(predicted), known).items())
+    yield from (case_problem(*pair) for pair in case_twins(sorted(predicted), known).items())
     for label, twin in case_twins(sorted(known), predicted).items():
-        yield letter_case(twin, label)
+        yield case_problem(twin, label)
     ours, theirs = (listing(map(repr, sorted(labels))) for labels in (predicted, known))
     both = f"the predictions ({ours}) and the reference ({theirs})"
     if predicted.isdisjoint(known) and len(known) + len(predicted) > 2:
@@ -29,7 +29,7 @@ def mistakes(predicted: Set[str], known: Set[str], reading: Reading) -> Iterator
         yield f"{both} number the labels differently", "Number both alike."
 
 
-def letter_case(label: str, twin: str) -> Mistake:
+def case_problem(label: str, twin: str) -> Mistake:
     problem = f"the prediction has the label {label!r}, and the reference {twin!r}"
     return problem, "If they are the same label, give --ignore-case."
 

@@ -11,7 +11,7 @@ from textgauge.formats import names
 from textgauge.formats.cells import as_text, key_of
 from textgauge.formats.labels import scores, spelling, wide
 from textgauge.formats.labels.found import Found, is_indicator, numbers_or_none, read_cells
-from textgauge.formats.labels.mistakes import letter_case
+from textgauge.formats.labels.mistakes import case_problem
 from textgauge.formats.labels.reference import Vocabulary
 from textgauge.formats.ratings import numbers_in
 from textgauge.formats.reasoning import MARK, without_reasoning
@@ -148,7 +148,7 @@ class Predictions:
                     spelling.first_row_with(labels, w): k for w, k in keys.items() if k in twins
                 }
                 row, key = min(rows.items())
-                raise table.error(*letter_case(key, twins[key]), row=row)
+                raise table.error(*case_problem(key, twins[key]), row=row)
         self.labels.update(filter(None, keys.values()))
         return spelling.respell(labels, keys)
 
