@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from textgauge.api.gate import gate as gate
     from textgauge.api.init import init as init
     from textgauge.api.report import build_report as build_report
+    from textgauge.api.monitor import monitor_status as monitor_status
+    from textgauge.api.monitor import replay as replay
+    from textgauge.api.monitor import watch as watch
     from textgauge.api.run import Run as Run
     from textgauge.api.score import metric as metric
     from textgauge.api.score import score as score
@@ -31,6 +34,8 @@ if TYPE_CHECKING:
     from textgauge.core.tally import Tally as Tally
     from textgauge.core.tally import Totals as Totals
     from textgauge.metrics.custom import mean_of as mean_of
+    from textgauge.monitor.logger import EventLog as EventLog
+    from textgauge.monitor.logger import ShadowMiddleware as ShadowMiddleware
 
 # Each name is imported on first use, so that importing the package costs nothing.
 _HOMES = {
@@ -40,6 +45,9 @@ _HOMES = {
     "compute_metrics": "api.trainer",
     "gate": "api.gate",
     "build_report": "api.report",
+    "monitor_status": "api.monitor",
+    "replay": "api.monitor",
+    "watch": "api.monitor",
     "Run": "api.run",
     "metric": "api.score",
     "score": "api.score",
@@ -53,6 +61,8 @@ _HOMES = {
     "Tally": "core.tally",
     "Totals": "core.tally",
     "mean_of": "metrics.custom",
+    "EventLog": "monitor.logger",
+    "ShadowMiddleware": "monitor.logger",
 }
 __all__ = list(_HOMES)
 

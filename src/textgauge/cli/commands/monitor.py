@@ -1,0 +1,182 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option, Typer
+
+from textgauge.cli import options
+from textgauge.cli.output import print_json
+
+if TYPE_CHECKING:
+    from textgauge.monitor.records import History, News
+
+app = Typer(help="Watch a candidate that runs in the shadow of the baseline.")
+
+State = Annotated[Path, Option(metavar="FILE", help="Holds the state and the offsets.")]
+Language = Annotated[str, Option(metavar="en|zh", help="Of the alerts and the report.")]
+Html = Annotated[Path | None, Option(metavar="FILE", help="Write the HTML report.")]
+SetAside = Annotated[
+    Path | None, Option(metavar="FILE", help="Write the events that were set aside, and why.")
+]
+Source = Annotated[str, Argument(metavar="SOURCE", help="A file, or kafka://HOST:PORT/TOPIC.")]
+
+
+def _text(metavar: str, meaning: str) -> Any:
+    return Option(metavar=metavar, help=meaning)
+
+
+def _measuring(
+    *,
+    metrics: options.Metrics = None,
+    by: Annotated[list[str] | None, _text("FIELD", "Slice by a key of the events.")] = None,
+    window: Annotated[str | None, _text("TIME", "The windows' length; 5m.")] = None,
+    grace: Annotated[str | None, _text("TIME", "A window is reported this late; 30s.")] = None,
+    lateness: Annotated[str | None, _text("TIME", "It can be revised this long; 24h.")] = None,
+) -> None:
+    """What is counted."""
+
+
+def _alerting(
+    *,
+    drop: Annotated[float | None, _text("SIZE", "The drop to alert on; 0.03 of the scale.")] = None,
+    lasting: Annotated[str | None, _text("TIME", "How long it must last; 15m.")] = None,
+    rule: Annotated[
+        str | None, _text("RULE", "evidence (default), or threshold for the bare rule.")
+    ] = None,
+    false_alarm_every: Annotated[str | None, _text("TIME", "At most, on average; 30d.")] = None,
+    silence: Annotated[str | None, _text("TIME", "Alert after no output so long; 15m.")] = None,
+    margin: Annotated[
+        float | None, _text("SIZE", "How much worse may still be promoted; 0.")
+    ] = None,
+) -> None:
+    """When to speak up."""
+
+
+def _reading(
+    *,
+    timezone: Annotated[str | None, _text("ZONE", "Of times that name none; UTC.")] = None,
+    date_order: Annotated[str | None, _text("dmy|mdy", "For dates like 04/01/2027.")] = None,
+    ignore_case: Annotated[
+        bool, Option("--ignore-case", help="Spam and spam are one label.")
+    ] = False,
+    keep_reasoning: Annotated[
+        bool, Option("--keep-reasoning", help="Score <think> blocks too.")
+    ] = False,
+    threshold: Annotated[
+        float | None, _text("SCORE", "A score from here up gives the label.")
+    ] = None,
+    positive_label: Annotated[str | None, _text("LABEL", "The label of a single score.")] = None,
+    label_separator: Annotated[str | None, _text("TEXT", "Between labels in one value.")] = None,
+) -> None:
+    """How events are read."""
+
+
+def _sending(
+    *,
+    name: Annotated[str | None, _text("TEXT", "What alerts and dashboards call this.")] = None,
+    influx: Annotated[str | None, _text("URL", "InfluxDB's write endpoint.")] = None,
+    notify: Annotated[list[str] | None, _text("HOOK", "feishu or webhook; repeatable.")] = None,
+    language: Language = "en",
+) -> None:
+    """Where news goes."""
+
+
+@app.command()
+@options.taking(_measuring, _alerting, _reading)
+def replay(
+    task: options.Task,
+    events: Annotated[str, Argument(metavar="EVENTS", help="A JSON object a line; - for a pipe.")],
+    as_json: options.Json = False,
+    html: Html = None,
+    language: Language = "en",
+    set_aside: SetAside = None,
+    encoding: Annotated[str | None, _text("NAME", "The file's encoding; UTF-8.")] = None,
+    **given: Any,
+) -> None:
+    """Run the live logic over a file."""
+    from textgauge.api.monitor import replay
+
+    _present(replay(task, events, encoding=encoding, **given), as_json, html, language, set_aside)
+
+
+@app.command()
+@options.taking(_measuring, _sending, _alerting, _reading)
+def run(
+    task: options.Task,
+    source: Source,
+    state: State = Path("monitor.db"),
+    once: Annotated[bool, Option("--once", help="Stop when all there is has been read.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print a JSON object a line.")] = False,
+    **given: Any,
+) -> None:
+    """Follow a growing file or Kafka, from where the last run left off."""
+    import signal
+    import threading
+
+    from textgauge.api.monitor import watch
+    from textgauge.core.progress import announce
+    from textgauge.report.terminal import layout, monitor
+
+    def show(news: "News") -> None:
+        if as_json:
+            for line in news.json_lines():
+                print(line, flush=True)
+        elif lines := monitor.log(news):
+            layout.show(lines)
+
+    stop = threading.Event()
+    earlier = {s: signal.signal(s, lambda *_: stop.set()) for s in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        history = watch(task, source, state=state, once=once, on_news=show, stop=stop, **given)
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+    for note in history.notes:
+        announce(layout.printable(note))
+
+
+@app.command()
+def status(
+    state: State = Path("monitor.db"),
+    as_json: options.Json = False,
+    html: Html = None,
+    language: Language = "en",
+    set_aside: SetAside = None,
+) -> None:
+    """Show what a running or stopped monitor holds."""
+    from textgauge.api.monitor import monitor_status
+
+    _present(monitor_status(state), as_json, html, language, set_aside)
+
+
+@app.command()
+def demo(
+    html: Html = None,
+    language: Language = "en",
+    events: Annotated[Path | None, Option(metavar="FILE", help="Write the events too.")] = None,
+) -> None:
+    """Play a made-up regression through the monitor."""
+    from textgauge.api.monitor import replay
+    from textgauge.monitor import demo
+
+    if events:
+        demo.write(events)
+    _present(replay("classification", demo.events(), by="channel"), False, html, language, None)
+
+
+def _present(
+    history: "History", as_json: bool, html: Path | None, language: str, set_aside: Path | None
+) -> None:
+    if html:
+        from textgauge.report.monitor import write_page
+
+        write_page(history, html, language)
+    if set_aside:
+        from textgauge.formats.sheets import write_table
+
+        write_table(history.set_aside_table(), set_aside)
+    if as_json:
+        print_json(history.to_dict())
+    else:
+        from textgauge.report.terminal import layout, monitor
+
+        layout.show(monitor.view(history))

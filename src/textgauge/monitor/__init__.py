@@ -1,0 +1,6 @@
+"""Shadow-mode monitoring: from a stream of events to windows, alerts and dashboards.
+
+    lines -> events -> clock -> join -> scoring -> panes -> board -> windows and notices
+
+`engine` runs these steps in one process on SQLite, and `flink` runs them on a cluster.
+"""

@@ -1,0 +1,170 @@
+"""The windows that can still change. As time passes it reports them, and raises the alarms."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import chain
+from math import inf
+from typing import Any
+
+from textgauge.analysis.plan import Plan
+from textgauge.analysis.strata import MISSING
+from textgauge.analysis.summary import Part
+from textgauge.analysis.verdicts import Design, Matchup, judge
+from textgauge.inference.sequential import Evidence, evidence_in
+from textgauge.inference.settings import Inference
+from textgauge.monitor import pane as panes
+from textgauge.monitor.alarms import Drops, Silences
+from textgauge.monitor.clock import NO_TICK
+from textgauge.monitor.join import Revision
+from textgauge.monitor.pane import Pane, Sums
+from textgauge.monitor.records import EVERYTHING, Figures, News, Slice, Window
+from textgauge.monitor.settings import Settings
+from textgauge.monitor.signals import requests_in, shares
+
+# A permutation test of every slice of every window would cost more than all the rest.
+_INFERENCE = Inference(test="t")
+
+
+class Board:
+    """Its state is values under keys, so that SQLite and Flink can store just what changed."""
+
+    def __init__(self, settings: Settings, saved: Mapping[str, Any]) -> None:
+        self._settings = settings
+        self._tick: int = saved.get("tick", NO_TICK)
+        self._drops = Drops(settings, saved.get("drops"))
+        self._silences = Silences(settings, saved.get("silences"))
+        self._reported: dict[int, Pane] = {}
+        self._pending: dict[Revision, Pane] = {}
+        self._changed: set[int | Revision] = set()
+        self._has_ticked = False
+        for key, value in saved.items():
+            match key.split():
+                case ["window", window]:
+                    self._reported[int(window)] = panes.restore(value)
+                case ["pending", due, window]:
+                    self._pending[Revision(int(due), int(window))] = panes.restore(value)
+
+    def changes(self) -> Iterator[tuple[str, Any]]:
+        """What to store since the last call. None is a key to delete."""
+        for key in self._changed:
+            if isinstance(key, Revision):
+                name, pane = f"pending {key.due} {key.window}", self._pending.get(key)
+            else:
+                name, pane = f"window {key}", self._reported.get(key)
+            yield name, pane and panes.save(pane)
+        if self._has_ticked:
+            yield "tick", self._tick
+            yield "drops", self._drops.saved()
+            yield "silences", self._silences.saved()
+        self._changed, self._has_ticked = set(), False
+
+    def add(self, revisions: Mapping[Revision, Pane]) -> None:
+        for revision, pane in revisions.items():
+            self._pending[revision] = panes.merge(self._pending.get(revision, {}), pane)
+            self._changed.add(revision)
+
+    def has_revisions(self) -> bool:
+        """Whether a window that has closed has changed since."""
+        return any(revision.window < self._tick for revision in self._pending)
+
+    def advance(self, tick: int, plan: Plan | None, flush_before: float = -inf) -> News:
+        """Report what is due before `tick`, and all there is of windows before `flush_before`."""
+        due = sorted(r for r in self._pending if r.due < tick or r.window < flush_before)
+        if tick <= self._tick and not due:
+            return News()
+        self._tick, self._has_ticked = max(tick, self._tick), True
+        notices = list(self._silences.update(self._tick, self._heard()))
+        for revision in due:
+            added = self._pending.pop(revision)
+            pane = panes.merge(self._reported.get(revision.window, {}), added)
+            self._reported[revision.window] = pane
+            self._changed |= {revision, revision.window}
+            if plan and added[EVERYTHING].n:
+                evidence = _evidence(plan, pane, [where for where in added if added[where].n])
+                notices += self._drops.update(revision, plan.metrics, evidence)
+        news = News(
+            self._windows({w: self._reported[w] for _, w in due}, plan),
+            sorted(notices, key=lambda notice: notice.time),
+        )
+        oldest = self._settings.oldest_kept(self._tick)
+        self._drops.forget_before(oldest)
+        for window in [window for window in self._reported if window < oldest]:
+            del self._reported[window]
+            self._changed.add(window)
+        return news
+
+    def windows(self, plan: Plan | None) -> list[Window]:
+        """All that are kept, the open ones too, with all that has come so far."""
+        current = dict(self._reported)
+        for (_, window), pane in self._pending.items():
+            current[window] = panes.merge(current.get(window, {}), pane)
+        return self._windows(current, plan)
+
+    def _heard(self) -> Mapping[int, set[str]]:
+        heard = defaultdict(set)
+        for (_, window), pane in self._pending.items():
+            counts = pane[EVERYTHING].counts
+            for role in ("baseline", "candidate"):
+                if counts.get("pairs") or counts.get(f"lone_{role}", 0) > 0:
+                    heard[window].add(role)
+        return heard
+
+    def _windows(self, numbered: Mapping[int, Pane], plan: Plan | None) -> list[Window]:
+        length = self._settings.window
+        return [
+            Window(number * length, (number + 1) * length, parts)
+            for number in sorted(numbered)
+            if (parts := self._figures(numbered[number], plan))
+        ]
+
+    def _figures(self, pane: Pane, plan: Plan | None) -> dict[Slice, Figures]:
+        matchups = {w: _matchup(plan, pane, w) for w, sums in pane.items() if plan and sums.n}
+        whole = [matchups[EVERYTHING]] if matchups else []
+        sliced = [matchup for where, matchup in matchups.items() if where != EVERYTHING]
+        judged = dict(
+            chain.from_iterable(
+                judge(f, _INFERENCE, Design()).items() for f in (whole, sliced) if f
+            )
+        )
+        return {
+            where: Figures(
+                n=sums.n,
+                requests=requests_in(sums.counts),
+                signals=shares(self._settings.task, sums.counts, sums.n),
+                differences=judged[matchups[where]].differences if where in matchups else {},
+                cases=tuple(sums.cases),
+            )
+            for where, sums in sorted(
+                pane.items(), key=lambda p: (p[0][0], p[0][1] == MISSING, p[0])
+            )
+            if sums.n or requests_in(sums.counts)
+        }
+
+
+def _matchup(plan: Plan, pane: Pane, where: Slice) -> Matchup:
+    def part(sums: Sums, system: int) -> Part:
+        statistics = dict.fromkeys(plan.passes.values())
+        return Part(plan, {s: b[system] for s, b in zip(statistics, sums.blocks, strict=True)})
+
+    def within_whole(system: int) -> Part:
+        whole = part(pane[EVERYTHING], system)
+        if where == EVERYTHING:
+            return whole
+        blocks = part(pane[where], system).blocks.items()
+        return Part(
+            plan, {s: replace(b, tally=b.tally.within(whole.blocks[s].tally)) for s, b in blocks}
+        )
+
+    return Matchup(within_whole(0), within_whole(1))
+
+
+def _evidence(plan: Plan, pane: Pane, slices: Iterable[Slice]) -> dict[tuple[str, Slice], Evidence]:
+    found = {}
+    for where in sorted(slices):
+        matchup, direct = _matchup(plan, pane, where), pane[where].direct
+        for name, metric in plan.metrics.items():
+            sums = evidence_in(metric, *matchup.blocks(name), direct.get(name, Evidence()))
+            if sums.n:
+                found[name, where] = sums
+    return found

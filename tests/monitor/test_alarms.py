@@ -1,0 +1,103 @@
+import pytest
+
+from support.traffic import START, WINDOW, as_lines, request, traffic
+from textgauge.api.monitor import replay, settings_for
+from textgauge.monitor.engine import Monitor
+from textgauge.monitor.store import Store
+
+
+def said(events, task="classification", **options):
+    notices = replay(task, events, **options).notices
+    return [(notice.rule, (notice.time - START) // WINDOW) for notice in notices]
+
+
+def exactly(losses):
+    """Windows of 100 pairs, in which the candidate is wrong so many times."""
+    return [
+        event
+        for window, lost in enumerate(losses)
+        for n in range(100)
+        for event in request(f"{window}-{n}", window * WINDOW + n, candidate="ab"[n < lost])
+    ]
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "macro_f1", "mcc"])
+def test_a_drop_alerts_once_and_clears(metric):
+    events = traffic([0] * 10 + [0.1] * 20 + [0] * 30, pairs=100)
+    [(first, alerted), (second, cleared)] = said(events, metrics=metric, by="region")[-2:]
+    assert (first, second) == ("drop", "recovered")
+    assert 13 <= alerted <= 18
+    assert cleared >= 33
+
+
+def test_the_bare_rule_is_the_teams_own_and_the_default_wants_evidence():
+    events = exactly([3, 3, 2, 3, 3, 3, 0, 0, 3, 0, 0, 0])
+    assert said(events, rule="threshold") == [("drop", 6), ("recovered", 12)]
+    assert said(events, rule="threshold", lasting="10m")[0] == ("drop", 2)
+    assert said(events, rule="threshold", drop=0.04) == []
+    assert said(exactly([3, 3, 3])) == []
+
+
+def test_a_sure_but_small_drop_is_no_alert():
+    assert said(exactly([2] * 30)) == []
+
+
+def test_lower_may_be_better():
+    def latencies(extra):
+        return [e for n in range(900) for e in request(n, n * 3, 100, 100 + extra + n % 7 - 3)[:2]]
+
+    options = {"metrics": "mean(better=lower)", "drop": 1}
+    assert said(latencies(2), "ratings", **options)[0][0] == "drop"
+    assert said(latencies(-2), "ratings", **options)[0][0] == "promote"
+
+
+def test_a_slice_can_alert_while_the_whole_is_level():
+    events = [
+        event
+        for n in range(1200)
+        for event in request(
+            n, n, *("ab" if n % 10 == 0 else "ba" if n % 10 == 1 else "aa"), kind=n % 2
+        )
+    ]
+    [alert] = replay("classification", events, by="kind").to_dict()["alerts"]
+    assert (alert["rule"], alert["metric"], alert["slice"]) == ("drop", "accuracy", {"kind": "0"})
+
+
+def test_labels_that_all_come_later_still_raise_the_alert():
+    events = sorted(traffic([0] * 5 + [0.3] * 5), key=lambda event: event["role"] == "reference")
+    assert [rule for rule, _ in said(events)] == ["drop"]
+
+
+def test_promotion_is_said_once_and_only_with_evidence():
+    assert [rule for rule, _ in said(traffic([-0.05] * 40))] == ["promote"]
+    assert said(traffic([0] * 40)) == []
+    assert [rule for rule, _ in said(traffic([0] * 40), margin=0.05)] == ["promote"]
+
+
+def test_a_silence_alerts_once_and_ends():
+    assert said(traffic([0, 0, None, None, 0])) == []
+    assert said(traffic([0, 0, *[None] * 12, 0, 0])) == [("silence", 5), ("resumed", 15)]
+
+
+def test_a_dead_shadow_is_a_silence_too():
+    events = [e for n, e in enumerate(traffic([0] * 8)) if n < 300 or e["role"] != "candidate"]
+    [alert] = replay("classification", events).alerts
+    assert "no output of the candidate since 2027-01-04T10:10:00Z" in str(alert.message)
+
+
+def test_with_no_traffic_the_wall_clock_closes_windows_and_reports_late_labels():
+    now, events = [0.0], list(traffic([0], pairs=5))
+    monitor = Monitor(settings_for("classification"), Store(None), wall_clock=lambda: now[0])
+
+    def after(seconds):
+        now[0] += seconds
+        news = monitor.idle()
+        return [window.overall.n for window in news.windows], [n.rule for n in news.notices]
+
+    monitor.feed(as_lines(event for event in events if event["role"] != "reference"))
+    assert after(60) == ([], [])
+    assert after(200) == ([0], [])
+    assert after(1000) == ([], ["silence"])
+    assert after(10 * 86_400) == ([], [])
+    monitor.feed(as_lines(event for event in events if event["role"] == "reference"))
+    assert after(1) == ([5], [])
