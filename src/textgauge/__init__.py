@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from textgauge.api.score import score as score
     from textgauge.api.study import Study as Study
     from textgauge.api.trainer import compute_metrics as compute_metrics
+    from textgauge.api.testset import TestSet as TestSet
     from textgauge.core.errors import InputError as InputError
     from textgauge.core.errors import TextgaugeError as TextgaugeError
     from textgauge.core.examples import Examples as Examples
@@ -52,6 +53,7 @@ _HOMES = {
     "metric": "api.score",
     "score": "api.score",
     "Study": "api.study",
+    "TestSet": "api.testset",
     "InputError": "core.errors",
     "TextgaugeError": "core.errors",
     "Examples": "core.examples",

@@ -1,5 +1,6 @@
 """The way in: a request becomes aligned examples."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
@@ -11,6 +12,7 @@ from textgauge.core.tasks import ScoredTask
 from textgauge.formats.align import EXTRA_PREDICTIONS, align, check_ids
 from textgauge.formats.data import deal_out_data
 from textgauge.formats.folders import files_of, pair_files
+from textgauge.formats.frozen import MANIFEST, Frozen, Manifest, address_of
 from textgauge.formats.inputs import Inputs, name_of
 from textgauge.formats.request import Reading, Request
 from textgauge.formats.side import Side, concatenate
@@ -28,7 +30,7 @@ def load(request: Request) -> Examples:
     request = resolve(request)
     if package := READ_ELSEWHERE.get(request.task):
         parts = [import_module(package).load(shard) for shard in pair_files(request)]
-        return _together(parts, request)
+        return as_whole(_together(parts, request), request)
     inputs = Inputs(request)
     sides = [inputs.whole(value, roles) for value, roles in inputs.values]
     examples = inputs.examples(sides, is_part=request.shard is not None)
@@ -36,7 +38,7 @@ def load(request: Request) -> Examples:
         inputs.reader.close(examples)
     else:
         check_shard(examples)
-    return examples
+    return _with_versions(examples, [value for value, _ in inputs.values])
 
 
 def load_side(
@@ -45,23 +47,38 @@ def load_side(
     """A reference or a prediction by itself: examples that lack the other column."""
     source = locate(source)
     if package := READ_ELSEWHERE.get(task):
-        examples: Examples = import_module(package).load_side(task, source, role, reading)
-        return examples
-    inputs = Inputs(Request(task=task, prediction=source, labels_needed=False, reading=reading))
-    return inputs.reader.finish(align(task, inputs.whole(source, [role])))
+        found = import_module(package).load_side(task, source, role, reading)
+        examples: Examples = align(task, found) if isinstance(found, Side) else found
+    else:
+        inputs = Inputs(Request(task=task, prediction=source, labels_needed=False, reading=reading))
+        examples = inputs.reader.finish(align(task, inputs.whole(source, [role])))
+    return _with_versions(examples, [source])
 
 
 def resolve(request: Request) -> Request:
     """The request with each input as something that can be read."""
-    request = deal_out_data(request)
+    request = deal_out_data(
+        replace(
+            request,
+            prediction=locate(request.prediction),
+            references=list(map(locate, request.references)),
+            meta=locate(request.meta),
+        )
+    )
     if request.prediction is None:
         raise InputError("there is no prediction", "Give a path or values, or a frame as data.")
-    return replace(request, references=[locate(reference) for reference in request.references])
+    return request
 
 
-def locate(reference: Any) -> Any:
-    """What a reference stands for. Every reference passes here before it is read."""
-    return reference
+def locate(value: Any) -> Any:
+    """The frozen cases that ``FOLDER@VERSION`` stands for. Any other value stands for itself."""
+    if (address := address_of(value)) is not None:
+        folder, version, part = address
+        return Manifest.read(folder).open(version, part)
+    if isinstance(value, str | os.PathLike) and os.path.isfile(os.path.join(value, MANIFEST)):  # noqa: PTH113, PTH118
+        remedy = f"If it is a test set, name a version, as in {os.fspath(value)}@latest."
+        raise InputError(f"the folder holds a {MANIFEST}", remedy, file=value)
+    return value
 
 
 def check_shard(examples: Examples) -> None:
@@ -80,6 +97,12 @@ def as_whole(examples: Examples, request: Request) -> Examples:
     given = [request.prediction, *request.references, request.meta]
     names = {str(files[0]): name_of(one) for one in given if len(files := files_of(one)) > 1}
     inputs = (replace(one, name=names.get(one.name, one.name)) for one in examples.inputs)
+    return _with_versions(replace(examples, inputs=tuple(inputs)), given)
+
+
+def _with_versions(examples: Examples, given: Sequence[Any]) -> Examples:
+    versions = {one.name: one.version for one in given if isinstance(one, Frozen)}
+    inputs = (replace(one, version=versions.get(one.name, "")) for one in examples.inputs)
     return replace(examples, inputs=tuple(inputs))
 
 
@@ -90,8 +113,7 @@ def _together(parts: Sequence[Examples], request: Request) -> Examples:
         return parts[0]
     for part in parts:
         check_shard(part)
-    first = as_whole(parts[0], request)
     sides = [Side(part.frame, part.fields, part.inputs[0], part.notes) for part in parts]
     whole = concatenate(sides, name_of(request.prediction))
     check_ids(whole)
-    return replace(first, frame=whole.frame, fields=whole.fields, notes=whole.notes)
+    return replace(parts[0], frame=whole.frame, fields=whole.fields, notes=whole.notes)

@@ -1,0 +1,1 @@
+"""Test sets that stay fresh, in frozen versions."""

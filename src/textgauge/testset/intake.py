@@ -1,0 +1,142 @@
+"""A file as rows that can be stored and read again alike, and the task that it looks like."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from textgauge.core.errors import InputError
+from textgauge.core.examples import Examples
+from textgauge.core.tasks import ScoredTask
+from textgauge.formats import names
+from textgauge.formats.frozen import LINE, Layout
+from textgauge.formats.layouts import squad
+from textgauge.formats.load import load_side
+from textgauge.formats.ranking import columns as ranking
+from textgauge.formats.request import Reading
+from textgauge.formats.sequences import columns as sequences
+from textgauge.formats.source import Source, is_path, open_source
+from textgauge.formats.table import VALUE, Table
+from textgauge.formats.tables import detect_format, read_table
+
+_QRELS = re.compile(
+    r'(?:\S+[ \t]+\S+[ \t]+\S+[ \t]+-?\d+\s*\n)+\Z|\s*\{\s*"[^"]*"\s*:\s*\{\s*"[^"]*"\s*:\s*\d'
+)
+_SENTENCE_BREAK = re.compile(r"\S[ \t]+[!-~]+\r?\n\r?\n")
+_LONGEST_LABEL = 40
+
+
+def as_rows(file: Any, reading: Reading) -> tuple[pl.DataFrame, Layout]:
+    """A table's cells. A text file that tasks would read differently is kept line by line."""
+    value = open_source(file, reading.encoding) if is_path(file) else file
+    if not isinstance(value, Source):
+        return _stored(read_table(value, "reference", reading))
+    found = detect_format(value)
+    if found in {"xlsx", "parquet", "npy", "jsonl"}:
+        known = ranking.KNOWN | sequences.NAMES
+        return _stored(read_table(value, "reference", reading, names=known))
+    try:
+        if found != "lines" and _is_plain(table := read_table(value, "reference", reading), value):
+            return _stored(table)
+    except InputError:
+        if found == "json":
+            raise
+    lines = value.read().decode().removesuffix("\n").split("\n")
+    return pl.DataFrame({VALUE: lines}), Layout("text", value.suffix)
+
+
+def read_as(task: ScoredTask, value: Any, reading: Reading) -> Examples:
+    """The cases in `value`. Their ratings, too, stand under ``reference``."""
+    if task != "ratings":
+        return load_side(task, value, "reference", reading)
+    reading = replace(reading, prediction_column=reading.reference_column)
+    rated = load_side(task, value, "prediction", reading)
+    return replace(rated, frame=rated.frame.rename({"prediction": "reference"}))
+
+
+def guess_task(value: Table | Source, reading: Reading) -> ScoredTask:
+    """The first likely task that can read `value`, and finds in it what such cases hold."""
+    errors = {}
+    for task in _likely_tasks(value):
+        try:
+            if _fits(read_as(task, value, reading)):
+                return task
+        except InputError as error:
+            errors[task] = error
+    raise errors.get("classification") or errors["generation"]
+
+
+def has_sentence_breaks(source: Source) -> bool:
+    """Whether an empty line follows a line of two or more columns, as in CoNLL."""
+    return bool(_SENTENCE_BREAK.search(source.head))
+
+
+def _is_plain(table: Table, source: Source) -> bool:
+    if table.format == "json":
+        return table.headed and (source.head.lstrip().startswith("[") or squad.claims(table))
+    folded = set(map(names.fold, table.columns))
+    return table.headed and bool(folded & names.USUAL) and not folded & sequences.TOKENS
+
+
+def _stored(table: Table) -> tuple[pl.DataFrame, Layout]:
+    irregular = list(filter(table.is_irregular, table.columns))
+    rows = table.frame.with_columns(
+        pl.Series(column, [json.dumps(cell, ensure_ascii=False) for cell in table.values(column)])
+        for column in irregular
+    )
+    first = None
+    if table.lines is not None and len(table):
+        first = table.lines[0]
+        # An empty line may end a sentence.
+        if table.lines[-1] - first >= len(table):
+            rows = rows.with_columns(table.lines.alias(LINE))
+    return rows, Layout(table.format, "", table.headed, first, irregular)
+
+
+def _likely_tasks(value: Table | Source) -> Iterator[ScoredTask]:
+    if isinstance(value, Source):
+        head = value.head
+        columns = set(map(names.fold, re.split(r"[\t,;|]", head.partition("\n")[0])))
+        is_ranking, is_tagged = bool(_QRELS.match(head)), has_sentence_breaks(value)
+    else:
+        columns = set(map(names.fold, value.columns))
+        is_ranking, is_tagged = False, False
+
+    def has(*usual: frozenset[str]) -> bool:
+        return any(columns & group for group in usual)
+
+    is_long = has(*ranking.QUERY[:2]) and has(*ranking.DOCUMENT)
+    if is_ranking or is_long or has(*ranking.LISTS["reference"][:3]):
+        yield "ranking"
+    yield "ner"
+    if is_tagged or has(sequences.TOKENS):
+        yield "tagging"
+    if has(names.names("answer answers paragraphs qas 答案")):
+        yield "qa"
+    yield from ("classification", "generation")
+    if has(*names.RATING):
+        yield "ratings"
+    if columns and columns <= names.TEXT[0].union(*names.ID):
+        yield "perplexity"
+    if isinstance(value, Source):
+        # Blank lines: questions with no answer, or a second reference with gaps.
+        yield "qa"
+
+
+def _fits(cases: Examples) -> bool:
+    if cases.task not in {"ner", "classification"}:
+        return True
+    values = cases.reference
+    if values.dtype == pl.List:
+        values = values.explode(empty_as_null=False)
+    if cases.task == "ner":
+        return len(values) > 0 and (
+            values.dtype == pl.Struct or values.str.contains("^[BIS]-").any()
+        )
+    column = names.fold(cases.inputs[0].columns.get("reference", ""))
+    is_named = any(column in group for group in names.EITHER_LABEL)
+    is_short = not (values.str.len_chars() > _LONGEST_LABEL).any()
+    return is_named or (is_short and 2 * values.n_unique() <= len(values) + 2)
