@@ -1,7 +1,9 @@
-"""Examples of tags and spans, made without a reader."""
+"""Examples of tags and spans."""
 
 import polars as pl
 
+from support.laws import value_of
+from support.reading import read
 from textgauge.core.examples import SPANS, Examples
 
 
@@ -22,3 +24,11 @@ def examples_of(reference, prediction, task="ner", **columns):
 
 def spans_in(column):
     return [row and [tuple(span.values()) for span in row] for row in column.to_list()]
+
+
+def f1(*sides, **options):
+    return value_of(read("ner", *sides, **options), "micro_f1")
+
+
+def accuracy(*sides, **options):
+    return value_of(read("tagging", *sides, **options), "accuracy")

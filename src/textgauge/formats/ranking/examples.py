@@ -11,16 +11,19 @@ from textgauge.core.errors import InputError, listing
 from textgauge.core.examples import Examples
 from textgauge.core.notes import Note
 from textgauge.core.tasks import Task
-from textgauge.formats.align import align, read_meta
+from textgauge.formats.align import align, meta_side
 from textgauge.formats.cells import as_keys
+from textgauge.formats.ranking import columns
 from textgauge.formats.ranking.judgments import distinct_judgments, judgment_lists
-from textgauge.formats.ranking.listing import Entries, Listing
+from textgauge.formats.ranking.listing import SWAPPED, Entries, Listing
 from textgauge.formats.ranking.order import rank_run, renumbered
 from textgauge.formats.ranking.read import FORMATS, read_listing
 from textgauge.formats.request import Reading, Request
 from textgauge.formats.side import Side
 from textgauge.formats.source import is_path, open_source
-from textgauge.formats.tables import check_formats
+from textgauge.formats.tables import check_formats, read_table
+
+_SAMPLE = 2000
 
 
 def load(request: Request) -> Examples:
@@ -28,12 +31,12 @@ def load(request: Request) -> Examples:
     check_formats(request.reading, FORMATS)
     run, judgments = _read_both(request)
     judged = distinct_judgments(judgments)
+    _check_roles(run, judged)
     reference = _with_column(judgments.queries, "reference", judgment_lists(judgments, judged))
     # The join needs only each query's number in the run.
     prediction = _with_column(run.queries, "number", pl.int_range(run.size, eager=True))
     reference, prediction = _keyed_like(reference, prediction), _keyed_like(prediction, reference)
-    if (meta := read_meta(request)) is not None:
-        meta = _keyed_like(meta, reference)
+    meta = None if request.meta is None else _read_meta(request, reference)
     examples = align("ranking", prediction, [reference], meta, is_part=request.shard is not None)
     numbers = examples["number"]
     rankings = rank_run(run, renumbered(judged, numbers.fill_null(-1).to_numpy()))
@@ -70,6 +73,26 @@ def _read_both(request: Request) -> tuple[Listing, Listing]:
         raise run.queries.error("it holds a run but no judgments", remedy)
     reading = replace(reading, reference_format=reading.format)
     return run, read_listing(prediction, "reference", reading, both=True)
+
+
+def _check_roles(run: Listing, judged: Entries) -> None:
+    """In JSON, a run and judgments look alike but for their numbers."""
+    grades, scores = judged.value[:_SAMPLE], run.batches[0].value[:_SAMPLE]
+    are_scores = len(np.unique(grades[grades % 1 > 0])) > 20
+    if are_scores and run.meaning == "score" and np.isin(scores, range(-2, 6)).all():
+        raise run.queries.error("its scores look like grades, and the grades like scores", SWAPPED)
+
+
+def _read_meta(request: Request, reference: Side) -> Side:
+    """Its id is the column named for the query that holds the judged queries' ids."""
+    reading = request.reading
+    table = read_table(request.meta, "meta", reading, names=columns.KNOWN)
+    if "id" in reference and table.named(reading.id_column or "id") is None:
+        named = (c for c in table.columns if columns.is_among(c, columns.QUERY))
+        holding = (c for c in named if as_keys(table[c]).is_in(reference["id"].implode()).any())
+        key = next(holding, None) or table.find(columns.QUERY_ID, option="--id-column")
+        reading = replace(reading, id_column=key)
+    return meta_side(table, reading)
 
 
 def _with_column(queries: Side, name: str, column: pl.Series) -> Side:

@@ -15,6 +15,10 @@ def distinct_judgments(listing: Listing) -> Entries:
     later, first = repeated_rows(entries, entries.keys())
     if not len(later):
         return entries
+    if entries.document.is_in(["0", "1"]).all():
+        problem = "is listed twice, and all are 0 or 1"
+        remedy = "List the ids of the relevant documents, not a flag for each."
+        raise listing.error(entries, later[0], problem, remedy)
     grade = entries.value
     if (conflicts := grade[later] != grade[first]).any():
         row, earlier = later[conflicts][0], first[conflicts][0]

@@ -14,6 +14,7 @@ from textgauge.formats.side import Side
 
 Meaning = Literal["score", "distance", "rank", "grade"]
 
+SWAPPED = "Name the run first, and the judgments after -r (in Python, as reference)."
 _ODD_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 

@@ -22,6 +22,7 @@ from textgauge.formats.tables.memory import column_of
 
 BATCH_ROWS = 2**17
 
+_ENOUGH_RANKS = 20
 _RECORD_ID = (columns.DOCUMENT[0], names("id _id"), columns.DOCUMENT[1])
 _SEPARATOR = re.compile(r"[,;|，；、\n]")
 _QUOTED = re.compile(r"""'[^'\\]*'|"[^"\\]*"|[^\s,'"]+""")
@@ -49,6 +50,9 @@ def read_nested(queries: Side, cells: Sequence[Any], role: str) -> Listing:
             raise queries.error(f"{subject} has {error}", _SHAPES, row=row) from None
     lengths = np.array([len(documents.ids) for documents in parsed], dtype=np.int64)
     meanings = {documents.meaning for documents in parsed if len(documents.ids)}
+    if meanings == {"score"} and lengths.sum() >= _ENOUGH_RANKS and all(map(_counts_up, parsed)):
+        problem = "each query's scores are 1, 2, 3, ..., so they seem to be ranks"
+        raise queries.error(problem, "Give lists of ids, best first; or write scores as 1.0.")
     # Among scored queries, one that is only in order gets its ranks, negated, as scores.
     is_mixed = len(meanings) > 1
     meaning: Meaning = "score" if is_mixed or not meanings else meanings.pop()
@@ -100,6 +104,12 @@ def _documents_of(cell: Any, role: str) -> _Documents:
     if items and all(isinstance(item, list | tuple) and len(item) == 2 for item in items):
         return _Documents([pair[0] for pair in items], [pair[1] for pair in items], valued)
     return _in_order(items, role)
+
+
+def _counts_up(documents: _Documents) -> bool:
+    values = list(documents.values)
+    ranks = (list(range(first, first + len(values))) for first in (0, 1))
+    return len(values) != 1 and all(type(value) is int for value in values) and values in ranks
 
 
 def _items_of(cell: Any, role: str) -> Sequence[Any]:

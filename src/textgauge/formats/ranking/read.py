@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from textgauge.core.errors import InputError
 from textgauge.core.results import Input
 from textgauge.formats.cells import as_keys, as_numbers
 from textgauge.formats.ranking import columns, trec
@@ -20,7 +21,7 @@ from textgauge.formats.table import VALUE, Table, first_true
 from textgauge.formats.tables import TABLE_FORMATS, detect_format, read_tables
 from textgauge.formats.tables.header import Expected
 from textgauge.formats.tables.json import document_table, read_document
-from textgauge.formats.tables.memory import column_of
+from textgauge.formats.tables.memory import column_of, table_of
 
 FORMATS = (*trec.FORMATS, "beir")
 TABLE_BYTES = 16 * MEBIBYTE
@@ -45,8 +46,13 @@ def read_listing(value: Any, role: str, reading: Reading, *, both: bool = False)
     if isinstance(value, list | tuple) and value:
         value = _as_records(value, role)
     if not _is_by_query(value):
+        if isinstance(value, Mapping):
+            value = table_of(value, role, by_column=True)
         return _read_table(value, role, reading, both)
     if not isinstance(value, Mapping):
+        if role == "prediction" and len(value) > 1 and all(type(c) in (str, int) for c in value):
+            remedy = "Give a list for each query: [[...]] for a single one."
+            raise InputError("this is one flat list of documents", remedy, file=described.name)
         return read_nested(Side(pl.DataFrame(), pl.DataFrame(), described, notes), value, role)
     ids = as_keys(column_of(list(value))).alias("id")
     queries = Side(ids.to_frame(), pl.DataFrame(), described, notes)

@@ -13,7 +13,15 @@ import polars as pl
 from textgauge.core.errors import InputError
 from textgauge.core.progress import progress
 from textgauge.core.results import Input
-from textgauge.formats.ranking.listing import Batch, Entries, Listing, Meaning, batch_of, collect
+from textgauge.formats.ranking.listing import (
+    SWAPPED,
+    Batch,
+    Entries,
+    Listing,
+    Meaning,
+    batch_of,
+    collect,
+)
 from textgauge.formats.side import Side
 from textgauge.formats.source import MEBIBYTE, Piece, Source
 from textgauge.text.normalize import nfc
@@ -24,9 +32,9 @@ PIECE_BYTES = 4 * MEBIBYTE
 _BLANKS = "\t\r\v\f"
 _WIDE_BLANKS = re.compile("[\u00a0\u3000\ufeff]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?|[+-]?(inf|infinity|nan)", re.IGNORECASE)
+_FRACTION = re.compile(r"\.\d*[1-9]")
 _NUMERIC_FIELDS = ("rank", "score", "grade", "value")
 _SAMPLE_LINES = 50
-_SWAPPED = "Name the run first, and the judgments after -r (in Python, as reference)."
 
 
 @dataclass(frozen=True)
@@ -92,10 +100,19 @@ def _layout_of(source: Source, role: str, sample: Sequence[Sequence[str]]) -> La
     width = max(widths, key=widths.count, default=0)
     has_iteration = all(fields[1:2] in (["0"], ["Q0"]) for fields in sample)
     if role == "prediction" and width == 4 and has_iteration and len(sample) > 0:
-        raise source.error("these are judgments (qrels), given as the run", _SWAPPED)
+        if any(map(_FRACTION.search, (fields[-1] for fields in sample))):
+            return Layout("trec", ("query", "Q0", "document", "score"), "score")
+        raise source.error("these are judgments (qrels), given as the run", SWAPPED)
     if role == "reference" and width == len(_RUN.fields):
-        raise source.error("this is a run, given as the judgments", _SWAPPED)
-    return _LAYOUTS[role].get(width, _RUN if role == "prediction" else _LAYOUTS[role][4])
+        raise source.error("this is a run, given as the judgments", SWAPPED)
+    layout = _LAYOUTS[role].get(width, _RUN if role == "prediction" else _LAYOUTS[role][4])
+    if "rank" in layout.fields:
+        at = layout.fields.index("rank")
+        ranks, scores = (" ".join(" ".join(f[n : n + 1]) for f in sample) for n in (at, at + 1))
+        if _FRACTION.search(ranks) and not _FRACTION.search(scores):
+            problem = f"column {at + 1} holds fractions and column {at + 2} whole numbers"
+            raise source.error(problem, f"Write each line as: {' '.join(layout.fields)}.")
+    return layout
 
 
 def _read_ahead(parse: Callable[[Piece], Batch], source: Source) -> Iterator[Batch]:

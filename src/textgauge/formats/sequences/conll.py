@@ -17,6 +17,7 @@ MOST_COLUMNS = 200
 
 _CONLLU = ("index", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 _CELL = r"[^ \t]+"
+_WORD_AND_TAG = re.compile(r"./.|._[^a-z_]+$")
 _SAMPLE_LINES = 2000
 _TITLE_LINES = 20
 
@@ -35,9 +36,10 @@ def claims(source: Source, *, both_sides: bool) -> bool:
         return is_even and len(rows) > _TITLE_LINES
     if _most(len(row) == 1 for row in rows):
         return is_even
-    if _most(all("/" in cell[1:] for cell in row) for row in rows):
+    if _most(all(map(_WORD_AND_TAG.search, row)) and not is_entity_tag(row[-1]) for row in rows):
         return False
-    return both_sides or not _starts_with_tags(rows)
+    has_breaks = is_even and bool(re.search(r"\S\s*\n\s*\n\s*\S", source.head))
+    return both_sides or has_breaks or not _are_tags(rows)
 
 
 def read_conll(source: Source) -> Table:
@@ -75,15 +77,16 @@ def _is_header(cells: Sequence[str]) -> bool:
     return count_names(cells) > 1 and any(fold(cell) in TOKENS for cell in cells)
 
 
-def _starts_with_tags(rows: Sequence[Sequence[str]]) -> bool:
-    later = {cell for row in rows for cell in row[1:]}
+def _are_tags(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether the lines start and end with tags, so that neither end is a column of words."""
+    first, later = {row[0] for row in rows}, {cell for row in rows for cell in row[1:]}
     # Capitals suggest a tag, unless the tags are seen to look otherwise.
-    by_capitals = not any(is_entity_tag(cell) and "-" in cell for cell in later)
-    tags = sum(
-        row[0] in later or is_entity_tag(row[0]) or (by_capitals and row[0].isupper())
-        for row in rows
-    )
-    return tags > 0.8 * len(rows)
+    if any(is_entity_tag(cell) and "-" in cell for cell in first | later):
+        return (
+            sum(is_entity_tag(row[0]) and is_entity_tag(row[-1]) for row in rows) > 0.8 * len(rows)
+            or first <= later
+        )
+    return sum(row[0] in later or row[0].isupper() for row in rows) > 0.8 * len(rows)
 
 
 def _shape(texts: pl.Series) -> tuple[str, int]:

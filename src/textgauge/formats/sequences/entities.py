@@ -1,15 +1,17 @@
 """Entities in the JSON layouts of annotation tools, data sets and models."""
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from numbers import Real
 from typing import Any, NamedTuple
 
 from textgauge.formats.cells import key_of, text_of
+from textgauge.formats.names import fold
 
 FARTHEST_OFFSET = 2**31 - 1
 
-STARTS = ("start", "start_offset", "start_char", "start_idx", "start_pos", "startOffset", "begin")
-ENDS = ("end", "end_offset", "end_char", "end_idx", "end_pos", "endOffset")
+_STARTS = ("start", "start_offset", "start_char", "start_idx", "start_index", "start_pos", "begin")
+_ENDS = ("end", "end_offset", "end_char", "end_idx", "end_index", "end_pos")
 _LABELS = (
     *("label", "entity_group", "type", "entity_type", "labels", "tag", "category", "class"),
     *("类型", "实体类型", "类别", "标签"),
@@ -29,12 +31,29 @@ class Entity(NamedTuple):
     mention: str | None = None
 
 
+class Keys(NamedTuple):
+    """A record's keys that may hold each part of an entity, the likeliest first."""
+
+    start: tuple[Any, ...]
+    end: tuple[Any, ...]
+    label: tuple[Any, ...]
+    mention: tuple[Any, ...]
+    wrapper: tuple[Any, ...]
+
+
 class LayoutError(ValueError):
     """A value that is no entity."""
 
     def __init__(self, value: object, problem: str = "is not an entity") -> None:
         shown = text_of(value) or "null"
         super().__init__(f"{shown if len(shown) < 80 else shown[:77] + '...'} {problem}")
+
+
+@lru_cache(maxsize=1024)
+def keys_among(keys: tuple[Any, ...]) -> Keys:
+    folded = {fold(str(key)): key for key in keys}
+    usual = (map(fold, names) for names in (_STARTS, _ENDS, _LABELS, _MENTIONS, _WRAPPERS))
+    return Keys(*(tuple(folded[name] for name in names if name in folded) for names in usual))
 
 
 def entities_in(cell: Any) -> list[Entity]:
@@ -59,6 +78,8 @@ def entities_in(cell: Any) -> list[Entity]:
 def _from_tuple(item: list[Any] | tuple[Any, ...]) -> Entity:
     if len(item) == 3 or (len(item) == 4 and isinstance(item[3], str)):
         return _entity(*item)
+    if len(item) == 4 and isinstance(item[2], str):
+        return _entity(*item[:3])
     if len(item) == 2 and all(isinstance(part, str) for part in item):
         return _entity(None, None, item[1], item[0])
     raise LayoutError(item)
@@ -66,8 +87,9 @@ def _from_tuple(item: list[Any] | tuple[Any, ...]) -> Entity:
 
 def _from_object(record: Mapping[Any, Any], label: Any = None) -> Iterator[Entity]:
     """One entity, or a wrapper of several, or several by label."""
-    start, end = _first(record, STARTS), _first(record, ENDS)
-    own, mention = _first(record, _LABELS), _first(record, _MENTIONS)
+    keys = keys_among(tuple(record))
+    start, end = _first(record, keys.start), _first(record, keys.end)
+    own, mention = _first(record, keys.label), _first(record, keys.mention)
     if start is not None and not isinstance(start, list):
         # Hugging Face respells a `word`, and may call the label `entity`.
         mention = None if mention is record.get("word") else mention
@@ -75,12 +97,12 @@ def _from_object(record: Mapping[Any, Any], label: Any = None) -> Iterator[Entit
             own, mention = record.get("entity"), record.get("text")
         for name in own if isinstance(own, list) else [label if own is None else own]:
             yield _entity(start, end, name, mention if isinstance(mention, str) else None)
-    elif isinstance(mention, str) and isinstance(label or own, str):
+    elif isinstance(mention, str) and isinstance(own or label, str):
         if mention.strip():
-            yield _entity(None, None, label or own, mention)
+            yield _entity(None, None, own or label, mention)
     elif label is not None:
         yield from _from_places(record, label)
-    elif isinstance(inner := _first(record, _WRAPPERS), list | Mapping):
+    elif isinstance(inner := _first(record, keys.wrapper), list | Mapping):
         yield from entities_in(inner)
     else:
         yield from _by_label(record)
@@ -109,7 +131,7 @@ def _from_places(places: Mapping[Any, Any], label: Any) -> Iterator[Entity]:
             yield _entity(pair[0], _offset(pair[1]) + 1, label, str(mention))
 
 
-def _first(record: Mapping[Any, Any], keys: tuple[str, ...]) -> Any:
+def _first(record: Mapping[Any, Any], keys: tuple[Any, ...]) -> Any:
     for key in keys:
         if (value := record.get(key)) is not None:
             return value
@@ -117,11 +139,16 @@ def _first(record: Mapping[Any, Any], keys: tuple[str, ...]) -> Any:
 
 
 def _entity(start: Any, end: Any, label: Any, mention: str | None = None) -> Entity:
-    if not isinstance(label, str | Real) or not (name := key_of(text_of(label) or "")):
+    if not (isinstance(label, str | Real) and (name := _label(label))):
         raise LayoutError([start, end, label], "has no label")
     if start is None and mention:
         return Entity(None, None, name, mention.strip())
     return Entity(_offset(start), _offset(end), name, mention)
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _label(value: str | Real) -> str | None:
+    return key_of(text_of(value) or "")
 
 
 def _offset(value: Any) -> int:

@@ -47,7 +47,7 @@ def spans_of(annotation: Annotation, control: object = None) -> list[Any]:
     """An annotation's spans, as `entities_in` reads them. Relations and choices are left out."""
     marks = (m for m in annotation.marks if control in (None, label_studio.control_of(m)))
     values = (mark.get("value", mark) for mark in marks)
-    return [v for v in values if isinstance(v, dict) and ("labels" in v or "start_offset" in v)]
+    return [v for v in values if isinstance(v, dict) and v.keys() & {"start", "start_offset"}]
 
 
 def _chosen(annotations: Sequence[Annotation]) -> Annotation:

@@ -23,7 +23,11 @@ def reconcile(task: str, sides: Mapping[str, Marks], reading: Reading) -> dict[s
             labels[role] = {tag: parse_tag(tag).label if task == "ner" else tag for tag in found}
         else:
             known = set(labels.get("reference", {}).values())
-            rows = [row and _label_first(row, known) for row in marks.entities]
+            rows = (
+                [row and _label_first(row, known) for row in marks.entities]
+                if known
+                else marks.entities
+            )
             tidied[role] = replace(marks, entities=rows)
             labels[role] = {entity.label: entity.label for row in rows for entity in row or ()}
     if len(sides) > 1:
@@ -53,7 +57,9 @@ def _in_same_case(
     if twins and not ignore_case:
         raise InputError(*case_problem(*min(twins.items())), file=marks.file)
     # With one label on a side, no overlap is as likely to be a wrong answer.
-    if not twins and predicted.isdisjoint(known) and min(len(predicted), len(known)) > 1:
+    is_unnamed = any(label.startswith(("LABEL_", "B-")) for label in predicted)
+    is_varied = min(len(predicted), len(known)) > 1
+    if not twins and predicted.isdisjoint(known) and (is_varied or (known and is_unnamed)):
         raise InputError(
             f"the predictions ({listing(map(repr, sorted(predicted)))}) and the reference "
             f"({listing(map(repr, sorted(known)))}) have no label in common",

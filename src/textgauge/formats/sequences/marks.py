@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from textgauge.core.errors import InputError
@@ -22,16 +23,24 @@ class Marks:
     line_per_token: bool = False
     generated: bool = False
     """Written by a language model, whose slips are wrong answers and not bad input."""
+    by_pipeline: bool = False
+    """From a Hugging Face pipeline, whose offsets may take in the space before a word."""
 
     @property
     def tags(self) -> pl.Series:
         return self.frame["tags"]
 
-    def values(self, column: str, size: int) -> list[Any]:
-        return self.frame[column].to_list() if column in self.frame else [None] * size
+    @property
+    def size(self) -> int:
+        return self.frame.height if self.entities is None else len(self.entities)
+
+    def values(self, column: str) -> list[Any]:
+        return self.frame[column].to_list() if column in self.frame else [None] * self.size
 
     def take(self, rows: pl.Series) -> "Marks":
         """A null among the rows gives a missing example."""
+        if not rows.null_count() and np.array_equal(rows, np.arange(self.size)):
+            return self
         given = self.entities
         entities = given and [None if row is None else given[row] for row in rows.to_list()]
         frame = self.frame[rows] if self.frame.width else self.frame

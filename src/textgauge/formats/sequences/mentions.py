@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from textgauge.formats.sequences.entities import Entity
 
 # Two letters or digits of a script that writes spaces, so the middle of a word.
-_INSIDE_WORD = re.compile(r"(?:(?=\w)[0-\u052f]){2}")
+INSIDE_WORD = re.compile(r"(?:(?=\w)[0-\u052f]){2}")
 
 
 def nowhere(entity: Entity) -> Entity:
@@ -58,15 +58,20 @@ def _take(taken: bytearray, entity: Entity) -> None:
 
 
 def _occurrences(mention: str, text: str, taken: bytearray) -> list[tuple[int, int]]:
-    forms = (unicodedata.normalize(form, mention) for form in ("NFC", "NFD"))
-    found = mention if mention in text else next((form for form in forms if form in text), "")
+    found = mention if mention in text else _respelled(mention, text)
     places, start = [], text.find(found) if found else -1
     while start >= 0:
         places.append((start, start + len(found)))
         start = text.find(found, start + len(found))
 
     def drawbacks(place: tuple[int, int]) -> tuple[bool, bool]:
-        splits_word = any(edge and _INSIDE_WORD.match(text, edge - 1) for edge in place)
+        splits_word = any(edge and INSIDE_WORD.match(text, edge - 1) for edge in place)
         return splits_word, 1 in taken[place[0] : place[1]]
 
     return sorted(places, key=drawbacks) if len(places) > 1 else places
+
+
+def _respelled(mention: str, text: str) -> str:
+    """The mention in the text's Unicode form, or less the spaces that a tokenizer put in."""
+    forms = [unicodedata.normalize(form, mention) for form in ("NFC", "NFD")]
+    return next((form for form in (*forms, mention.replace(" ", "")) if form in text), "")

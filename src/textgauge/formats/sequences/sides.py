@@ -10,7 +10,6 @@ import polars as pl
 from textgauge.core.notes import Note
 from textgauge.formats.cells import as_text
 from textgauge.formats.layouts import calls
-from textgauge.formats.names import TEXT, fold
 from textgauge.formats.reasoning import without_reasoning
 from textgauge.formats.request import Reading
 from textgauge.formats.sequences import answers, conll, pipelines, rows, tags
@@ -18,12 +17,11 @@ from textgauge.formats.sequences.columns import NAMES, count_names, marks_column
 from textgauge.formats.sequences.entities import Entity, LayoutError, entities_in
 from textgauge.formats.sequences.exports import read_export
 from textgauge.formats.sequences.marks import Marks
-from textgauge.formats.side import Side, side_of
+from textgauge.formats.side import Side, side_of, text_column
 from textgauge.formats.source import is_path, open_source
 from textgauge.formats.table import Table
 from textgauge.formats.tables import detect_format, read_table
 from textgauge.formats.tables.memory import column_of
-from textgauge.text.tags import is_entity_tag
 
 FORMATS = ("conll", "conllu", "label-studio", "doccano", "openai-batch")
 
@@ -39,22 +37,22 @@ def read_side(
         raise table.error("it holds no examples", "Check that it was written in full.")
     table, reading = _plain(table, task, roles, reading)
     columns = marks_columns(table, task, roles, reading)
-    words = tokens_column(table, columns) or _unnamed_tokens(table, columns)
-    by_token = (
-        rows.has_token_rows(table, columns, reading) and reading.format_of(roles[-1]) != "lines"
+    words = tokens_column(table, columns)
+    by_token = reading.format_of(roles[-1]) != "lines" and rows.has_token_rows(
+        table, task, columns, reading
     )
     if by_token:
-        _check_positions(table, task, columns, reading)
+        words = words or text_column(table, reading)
         table = rows.gather_tokens(table, {*columns.values(), *filter(None, [words])}, reading)
     numbers = dict.fromkeys(roles, pl.int_range(len(table), eager=True))
     origins = {"tokens": words, **{role: columns[role] for role in roles}}
     side = side_of(table, roles[-1], reading, numbers, origins)
-    own = side.frame.select(name for name in ("text", "line") if name in side)
+    own = {name: side[name] for name in ("text", "line") if name in side}
     if words and (tokens := tags.lists_of(table, words)) is not None:
-        own = own.with_columns(tokens=tokens)
+        own["tokens"] = tokens
     marks = {}
     for role in roles:
-        blank = Marks(role, table.name, own, line_per_token=by_token)
+        blank = Marks(role, table.name, pl.DataFrame(own), line_per_token=by_token)
         marks[role], notes = _filled(blank, table, columns[role], task, reading)
         side = replace(side, notes=(*side.notes, *notes))
     return side, marks
@@ -78,6 +76,8 @@ def _plain(
     table: Table, task: str, roles: Sequence[str], reading: Reading
 ) -> tuple[Table, Reading]:
     """A tool's layout as a table with a row per example, and the options that are left for it."""
+    if task == "ner" and not table.headed:
+        table = rows.as_records(table)
     if task != "ner" or not table.headed:
         return table, reading
     if calls.claims(table):
@@ -87,7 +87,7 @@ def _plain(
         return export, replace(reading, **chosen)  # type: ignore[arg-type]
     if len(roles) > 1 or reading.column_of(roles[0]) is not None:
         return table, reading
-    if rows.has_entity_rows(table) and not any(map(table.is_nested, table.columns)):
+    if rows.has_entity_rows(table):
         return rows.gather_entities(table, reading), reading
     return _under_labels(table), reading
 
@@ -102,49 +102,16 @@ def _under_labels(table: Table) -> Table:
     return replace(table, frame=pl.DataFrame(frame))
 
 
-def _unnamed_tokens(table: Table, marks: dict[str, str]) -> str | None:
-    """The first column that is no running number, or a text that comes as a list."""
-    free = [column for column in table.columns if column not in marks.values()]
-    if table.headed:
-        return next((c for c in free if fold(c) in TEXT[0] and table.is_nested(c)), None)
-    free = [column for column in free if column.isdecimal()]
-    if len(free) > 1 and as_text(table[free[0]][:100]).str.contains(r"^\d+$").all():
-        return free[1]
-    return next(iter(free), None)
-
-
-def _check_positions(table: Table, task: str, marks: dict[str, str], reading: Reading) -> None:
-    """The last columns are a guess, which must not turn words or predictions into references."""
-    if table.headed or "reference" not in marks or reading.reference_column is not None:
-        return
-    position = int(marks["reference"])
-    before = str(position - 1)
-
-    def sample(column: str) -> set[str]:
-        return set(as_text(table[column][:5000]).drop_nulls())
-
-    if len(marks) > 1 and position == 1:
-        found = sample("1")
-        shared = found & sample(marks["prediction"])
-        if not all(map(is_entity_tag, found)) and 2 * len(shared) < len(found):
-            raise table.error("it has one column of tags", "Give the file of references with -r.")
-    elif len(marks) == 1 and position > 2:
-        last = sample(marks["reference"]) - {"O"}
-        if 2 * len(last & sample(before)) > len(last):
-            problem = f"columns {before} and {position} could both hold the reference"
-            raise table.error(problem, "Choose one with --reference-column.")
-
-
 def _filled(
     marks: Marks, table: Table, column: str, task: str, reading: Reading
 ) -> tuple[Marks, Sequence[Note]]:
     lists = tags.lists_of(table, column)
     is_text = not table.is_nested(column)
+    parts = tags.split_pairs(table, column, task) if lists is None else None
     if lists is not None and (task == "tagging" or not is_text or tags.look_like_tags(lists)):
-        frame = marks.frame.to_dict() | {"tags": lists}
-        if is_text and (parts := tags.split_words(lists)):
-            frame["tokens"], frame["tags"] = parts
-        return replace(marks, frame=pl.DataFrame(frame)), ()
+        parts = (is_text and tags.split_words(lists)) or {"tags": lists}
+    if parts:
+        return replace(marks, frame=pl.DataFrame(marks.frame.to_dict() | parts)), ()
     if task == "tagging":
         problem = f"the {marks.role} is not a list of tags for each sentence"
         raise table.error(problem, "To score spans, use the task ner.")
@@ -154,17 +121,20 @@ def _filled(
         bare, notes = without_reasoning(as_text(table[column]))
         cells = bare.to_list()
     generated = marks.role == "prediction" and any(isinstance(cell, str) for cell in cells)
-    marks = replace(marks, generated=generated)
-    entities, unreadable = _entities(marks, cells)
+    by_pipeline = any(map(pipelines.claims, cells[:1000]))
+    marks = replace(marks, generated=generated, by_pipeline=by_pipeline)
+    entities, unreadable = _entities(marks, cells, reading.labels)
     return replace(marks, entities=entities), (*notes, *unreadable)
 
 
-def _entities(marks: Marks, cells: Sequence[Any]) -> tuple[list[list[Entity] | None], list[Note]]:
+def _entities(
+    marks: Marks, cells: Sequence[Any], labels: Sequence[str] | None
+) -> tuple[list[list[Entity] | None], list[Note]]:
     entities: list[list[Entity] | None] = []
     faults = []
     for row, cell in enumerate(cells):
         try:
-            entities.append(_read_cell(cell))
+            entities.append(_read_cell(cell, labels))
         except LayoutError as error:
             if not (marks.generated and isinstance(cell, str)):
                 raise marks.error(str(error), _LAYOUT, row) from None
@@ -182,9 +152,9 @@ def _entities(marks: Marks, cells: Sequence[Any]) -> tuple[list[list[Entity] | N
     return entities, [note]
 
 
-def _read_cell(cell: Any) -> list[Entity] | None:
+def _read_cell(cell: Any, labels: Sequence[str] | None) -> list[Entity] | None:
     if isinstance(cell, str):
         cell = answers.value_in(cell) if cell.strip() else None
     if cell is None or (isinstance(cell, float) and math.isnan(cell)):
         return None
-    return pipelines.grouped(cell) if pipelines.is_per_token(cell) else entities_in(cell)
+    return pipelines.entities_of(cell, labels) if pipelines.claims(cell) else entities_in(cell)

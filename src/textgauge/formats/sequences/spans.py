@@ -45,11 +45,12 @@ def _checked(marks: Marks, texts: Texts) -> tuple[Rows, list[Note]]:
     """A side's offsets point into its own copy of the text, if it has one."""
     own = [
         mine if mine and text and mine != text and is_respelling(mine, text) else text
-        for mine, text in zip(marks.values("text", len(texts)), texts, strict=True)
+        for mine, text in zip(marks.values("text"), texts, strict=True)
     ]
     rows, notes = check_offsets(marks, own)
     for row, (mine, text) in enumerate(zip(own, texts, strict=True)):
-        if mine is not text and (entities := rows[row]):
+        # Carried over, an entity also loses the spaces at its ends.
+        if (mine is not text or (marks.by_pipeline and text)) and (entities := rows[row]):
             rows[row] = carry_over(entities, mine or "", text or "")
     return rows, notes
 
@@ -57,7 +58,7 @@ def _checked(marks: Marks, texts: Texts) -> tuple[Rows, list[Note]]:
 def _fit_tokens(tagged: Marks, spanned: Marks, texts: Texts) -> None:
     """Tags meet character spans only where each token's place in the text is known."""
     lengths = tagged.tags.list.len().fill_null(0)
-    given = zip(lengths, tagged.values("tokens", len(texts)), spanned.entities or (), strict=True)
+    given = zip(lengths, tagged.values("tokens"), spanned.entities or (), strict=True)
     for row, (length, tokens, entities) in enumerate(given):
         if not length:
             continue

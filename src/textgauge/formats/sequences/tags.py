@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from typing import Any
 
 import polars as pl
 
-from textgauge.core.errors import InputError
+from textgauge.core.errors import InputError, listing
 from textgauge.formats.cells import as_text, key_of, lists_in
 from textgauge.formats.sequences.marks import Marks
 from textgauge.formats.table import Table, first_true
@@ -21,6 +22,7 @@ IGNORED = "-100"
 
 _GLUE = "\x1f"
 _NUMBERED = r"(?:LABEL_)?(\d{1,9})"
+_WORD_AND_TAG = (r"^(.+)/([^/]+)$", r"^(.+)_([^_a-z]+)$")
 _CLASHES = [{"I", "M"}, *map(set, product("LU", "ESM")), *({"", mark} for mark in "BIMELSU")]
 
 
@@ -65,17 +67,41 @@ def look_like_tags(lists: pl.Series) -> bool:
     )
 
 
-def split_words(lists: pl.Series) -> tuple[pl.Series, pl.Series] | None:
-    """The tokens and the tags, if every item is written ``word/TAG``."""
+def split_words(lists: pl.Series) -> dict[str, pl.Series] | None:
+    """The ``tokens`` and the ``tags``, if every item is written ``word/TAG`` or ``word_TAG``."""
     items, _ = flatten(lists)
-    if items.is_empty() or not all(
-        part.str.contains(r"./[^/]+$").all() for part in (items[:9], items)
-    ):
-        return None
-    return (
-        _changed(lists, lambda items: items.str.replace(r"/[^/]+$", "")),
-        _changed(lists, lambda items: items.str.extract(r"([^/]+)$")),
-    )
+    for pattern in _WORD_AND_TAG:
+        if all(part.str.contains(pattern).all() for part in (items[:9], items)):
+            tokens, tags = (_changed(lists, partial(_part, pattern, group)) for group in (1, 2))
+            # Before an underscore, capitals are the start of a tag such as B_PER.
+            if (items.str.contains("/") | items.str.contains(r"[^A-Z_]_")).any():
+                return {"tokens": tokens, "tags": tags}
+    return None
+
+
+def split_pairs(table: Table, column: str, task: str) -> dict[str, pl.Series] | None:
+    """The ``tokens`` and the ``tags``, if every item is a pair of them, as NLTK gives."""
+
+    def is_pair(item: object) -> bool:
+        return (
+            isinstance(item, list | tuple)
+            and [type(part) for part in item] == [str, str]
+            and (task == "tagging" or is_entity_tag(item[1]))
+        )
+
+    for rows in (slice(20), slice(None)):
+        cells = table.take(rows).values(column)
+        if not all(isinstance(cell, list | tuple) and all(map(is_pair, cell)) for cell in cells):
+            return None
+    parts = {"tokens": 0, "tags": 1}
+    return {
+        n: pl.Series([[p[at] for p in cell] for cell in cells], dtype=pl.List(pl.String))
+        for n, at in parts.items()
+    }
+
+
+def _part(pattern: str, group: int, items: pl.Series) -> pl.Series:
+    return items.str.extract(pattern, group)
 
 
 def tidy(marks: Marks, task: str, labels: Sequence[str] | None) -> tuple[Marks, list[str]]:
@@ -89,7 +115,7 @@ def tidy(marks: Marks, task: str, labels: Sequence[str] | None) -> tuple[Marks, 
         if labels and (number := re.fullmatch(_NUMBERED, name)):
             if int(number[1]) >= len(labels):
                 problem = f"the tag {name} is beyond the {len(labels)} labels given"
-                raise _error_at(marks, tag, problem, "List them all, in order from 0.")
+                raise _error_at(marks, tag, problem, "Give --labels for each, in order from 0.")
             name = labels[int(number[1])]
         spelling[tag] = OUTSIDE if task == "ner" and name == "o" else name
     marks = respelled(marks, spelling)
@@ -97,6 +123,14 @@ def tidy(marks: Marks, task: str, labels: Sequence[str] | None) -> tuple[Marks, 
     if task == "ner":
         names = [name for name in names if name != OUTSIDE]
         _check_scheme(marks, names)
+    if marks.role == "reference" and names:
+        is_bare = task == "ner" and not any(parse_tag(name).mark for name in names)
+        if is_bare and not (flatten(marks.tags)[0] == OUTSIDE).any():
+            problem = f"no tag is O or has a prefix such as B-: {listing(map(repr, names[:6]))}"
+            remedy = "Tag the other tokens O. Give mentions with their labels, as (text, label)."
+            raise marks.error(problem, remedy, 0)
+        if names == ["_"]:
+            raise marks.error("every tag is _", "Choose another with --reference-column.", 0)
     return marks, names
 
 
@@ -118,7 +152,7 @@ def _check_scheme(marks: Marks, tags: Sequence[str]) -> None:
     for tag in tags:
         mark, label = parse_tag(tag)
         if re.fullmatch(_NUMBERED, tag):
-            remedy = "Name the tags in order from 0 with --labels, such as O,B-PER,I-PER."
+            remedy = "Name the tags in order from 0 with --labels: O, B-PER, I-PER, ..."
             raise _error_at(marks, tag, f"the tag {tag!r} is a number", remedy)
         if re.search(r"[,;|]" if mark else r"[^\w .:/-]", label):
             remedy = "Check the column, and that spaces or tabs part the columns."

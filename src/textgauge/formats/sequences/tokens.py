@@ -56,6 +56,7 @@ def spelling_note(examples: Examples, reference: Marks, prediction: Marks) -> li
     differs = ours.str.normalize("NFC").ne_missing(theirs.str.normalize("NFC"))
     if (first := first_true(differs)) is None:
         return []
+    _check_same_words(reference, prediction, rows, ours, theirs)
     mostly = nest(differs, lengths).list.mean() > 0.5
     elsewhere = given[rows].list.join(" ").is_in(wanted.list.join(" ").implode())
     if (moved := first_true(mostly & elsewhere & pl.Series(lengths > 1))) is not None:
@@ -71,6 +72,20 @@ def spelling_note(examples: Examples, reference: Marks, prediction: Marks) -> li
         first=examples.name_of(rows[place_of(first, lengths)[0]]),
     )
     return [note]
+
+
+def _check_same_words(
+    reference: Marks, prediction: Marks, rows: pl.Series, ours: pl.Series, theirs: pl.Series
+) -> None:
+    """`ours` and `theirs` are the tokens of the `rows` in which some differ."""
+    wanted, given = (side.frame["tokens"][rows] for side in (reference, prediction))
+    if (row := first_true(wanted.list.join("") == given.list.join(""))) is not None:
+        problem = f"the sentence is cut into other tokens than in {reference.file}"
+        raise prediction.error(problem, "Tag the reference's tokens, or score spans.", rows[row])
+    differs = ours.str.to_lowercase() != theirs.str.to_lowercase()
+    if differs.sum() > max(reference.frame["tokens"].list.len().sum() / 2, 2):
+        problem = f"most tokens differ from those of {reference.file}"
+        raise prediction.error(problem, "Check that both hold the same sentences.", rows[0])
 
 
 def scored_tokens(reference: Marks, prediction: Marks) -> dict[str, Marks]:
