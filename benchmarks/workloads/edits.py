@@ -24,8 +24,9 @@ def races(data: Path, scratch: Path) -> Iterator[Race]:
 
 
 def _lines(path: Path) -> list[str]:
-    # jiwer does not split words at a lone no-break space.
-    return path.read_text(encoding="utf-8").replace("\xa0", " ").removesuffix("\n").split("\n")
+    # jiwer splits words only at the plain space.
+    lines = path.read_text(encoding="utf-8").removesuffix("\n").split("\n")
+    return [" ".join(line.split()) for line in lines]
 
 
 def _values(task: str, prediction: list, reference: list, *metrics: str) -> list[float]:

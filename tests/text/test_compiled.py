@@ -55,6 +55,15 @@ def test_only_the_first_process_compiles_and_says_so(folder):
     assert not second.stderr
 
 
+def test_processes_that_start_together_all_work_whatever_numba_is_told(folder, monkeypatch):
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    monkeypatch.setenv("NUMBA_BOUNDSCHECK", "1")
+    command = [sys.executable, "-c", PROGRAM]
+    together = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(3)]
+    assert all(process.communicate()[0].startswith(b"[7, 7]") for process in together)
+    assert subprocess.check_output(command, text=True) == "[7, 7] False\n"
+
+
 def test_a_damaged_or_outdated_file_is_not_run(folder, monkeypatch):
     assert run_fresh(add_step) == 1
     (file,) = folder.iterdir()

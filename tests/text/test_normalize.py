@@ -22,3 +22,10 @@ def test_nfc_keeps_nulls_and_leaves_its_input_alone():
 
 def test_fold_width_changes_nothing_but_width():
     assert fold_width(pl.Series(["２０３０，Ａ\u3000ｶﾞ x² ①。"])).to_list() == ["2030,A ガ x² ①。"]
+
+
+def test_nfc_of_a_long_column_is_that_of_each_text():
+    texts = [None, "", "plain", "schön", "e\u0301", "“quoted”", "北京\uf900"] * 100
+    expected = [text and unicodedata.normalize("NFC", text) for text in texts]
+    assert nfc(pl.Series(texts)).to_list() == expected
+    assert nfc(pl.Series(["plain"] * 700)).to_list() == ["plain"] * 700

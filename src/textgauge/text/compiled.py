@@ -1,7 +1,7 @@
 """Kernels: plain functions over flat arrays, compiled by Numba once and kept as machine code.
 
 Importing Numba and opening its own cache takes longer than scoring a whole test set. So a kernel
-is compiled to an object file that refers to nothing outside itself, and later processes load that
+is compiled to an object file that needs nothing of Python or Numba, and later processes load that
 file with llvmlite alone. They call it through ctypes, which releases the GIL.
 """
 
@@ -9,8 +9,8 @@ import ctypes
 import hashlib
 import os
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache, wraps
 from pathlib import Path
 from types import FunctionType
@@ -24,6 +24,8 @@ P = ParamSpec("P")
 F = TypeVar("F", bound=Callable[..., Any])
 
 _ENTRY = "entry"
+# LLVM may turn a loop into a call of these, which every process has: memset, memset_pattern16.
+_ALWAYS_PRESENT = ("llvm.", "mem", "bzero")
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 _LLVM_LOCK = threading.Lock()
 
@@ -40,12 +42,12 @@ def kernel(function: Callable[P, None]) -> Callable[P, None]:
 
     @wraps(function)
     def call(*arguments: Any) -> None:
-        types = tuple(a.dtype if isinstance(a, np.ndarray) else None for a in arguments)
+        types = tuple([a.dtype if isinstance(a, np.ndarray) else None for a in arguments])
         if types not in loaded:
             with _LLVM_LOCK:
                 if types not in loaded:
                     loaded[types] = _load(cast(FunctionType, function), types)
-        loaded[types](*(word for argument in arguments for word in _words(argument)))
+        loaded[types](*[word for argument in arguments for word in _words(argument)])
 
     return cast(Callable[P, None], call)
 
@@ -74,7 +76,8 @@ def _load(function: FunctionType, types: Types) -> Callable[..., None]:
     code = _read(places)
     if code is None:
         _announce_once("compiling for this machine, which takes a few seconds the first time only")
-        code = _compile(function, types)
+        with _plain_numba():
+            code = _compile(function, types)
         _write(places, code)
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target_machine())
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
@@ -93,14 +96,28 @@ def _helpers(function: FunctionType) -> dict[str, FunctionType]:
 
 
 def _description(function: FunctionType) -> object:
-    """All that the machine code is made from: the function's own code, constants and helpers."""
+    """All that the machine code is made from: the function's code, constants, tuples and helpers."""
     code, helpers = function.__code__, _helpers(function)
     constants = [function.__globals__.get(name) for name in code.co_names]
     return (
         (code.co_code, code.co_consts, code.co_names),
         [value for value in constants if isinstance(value, int | float | np.number)],
+        [getattr(value, "_fields", None) for value in constants],
         [_description(helper) for helper in helpers.values()],
     )
+
+
+@contextmanager
+def _plain_numba() -> Iterator[None]:
+    """Set aside what the user chose for debugging code of their own."""
+    from numba import config
+
+    chosen = config.DISABLE_JIT, config.BOUNDSCHECK
+    config.DISABLE_JIT, config.BOUNDSCHECK = False, None
+    try:
+        yield
+    finally:
+        config.DISABLE_JIT, config.BOUNDSCHECK = chosen
 
 
 def _compile(function: FunctionType, types: Types) -> bytes:
@@ -138,10 +155,8 @@ def _compile(function: FunctionType, types: Types) -> bytes:
     machine = _target_machine()
     passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=3))
     passes.getModulePassManager().run(module, passes)
-    outside = [
-        f.name for f in module.functions if f.is_declaration and not f.name.startswith("llvm.")
-    ]
-    if outside:
+    needed = [f.name for f in module.functions if f.is_declaration]
+    if outside := [name for name in needed if not name.startswith(_ALWAYS_PRESENT)]:
         raise TypeError(f"kernel {function.__name__} allocates or raises: it calls {outside}")
     return bytes(machine.emit_object(module))
 
@@ -150,13 +165,14 @@ def _compile(function: FunctionType, types: Types) -> bytes:
 def _host() -> tuple[str, str, str]:
     from llvmlite import binding as llvm
 
+    if llvm.llvm_version_info < (20,):
+        llvm.initialize()
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    return (
-        llvm.get_process_triple(),
-        llvm.get_host_cpu_name(),
-        llvm.get_host_cpu_features().flatten(),
-    )
+    features = ""
+    with suppress(RuntimeError):  # LLVM cannot list them on every system.
+        features = llvm.get_host_cpu_features().flatten()
+    return llvm.get_process_triple(), llvm.get_host_cpu_name(), features
 
 
 def _target_machine() -> Any:

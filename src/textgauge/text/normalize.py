@@ -3,7 +3,10 @@
 import unicodedata
 from collections.abc import Callable
 
+import numpy as np
 import polars as pl
+
+from textgauge.core.arrays import Ints, offsets_of
 
 # Every character that NFC may change or join to the one before it, and a few more.
 _MAYBE_NOT_NFC = (
@@ -11,6 +14,9 @@ _MAYBE_NOT_NFC = (
     r"\u0f43-\u0f69\u1161-\u11c2\u1f71-\u2001\u2126-\u212b\u2329\u232a\u2adc\uf900-\ufb4e"
     r"\U00016d67\U0001d15e-\U0001d1c0\U0002f800-\U0002fa1d]"
 )
+_LEAST_LEAD = "\u0300".encode()[0]
+# Under so many texts, a search costs less than the calls that would narrow it.
+_FEW = 500
 _WIDTH_FORMS = r"[\u3000\uff01-\uffee]"
 _USUAL_WIDTH = {
     point: chr(int(unicodedata.decomposition(chr(point)).split()[1], 16))
@@ -21,11 +27,26 @@ _USUAL_WIDTH = {
 
 def nfc(texts: pl.Series) -> pl.Series:
     """The texts in NFC."""
-    doubtful = texts.str.contains(_MAYBE_NOT_NFC)
+    rows = np.arange(len(texts)) if len(texts) < _FEW else _beyond_latin(texts)
+    doubtful = texts.gather(rows).str.contains(_MAYBE_NOT_NFC)
     if not doubtful.any():
         return texts
-    rows = doubtful.arg_true()
+    rows = rows[doubtful.arg_true()]
     return texts.clone().scatter(rows, texts.gather(rows).str.normalize("NFC"))
+
+
+def _beyond_latin(texts: pl.Series) -> Ints:
+    """The rows with a character from U+0300 up. A pattern takes ten times as long to find them."""
+    sizes = texts.str.len_bytes().fill_null(0).to_numpy()
+    rows = np.flatnonzero(sizes > texts.str.len_chars().fill_null(0).to_numpy())
+    data = np.frombuffer(utf8(texts.gather(rows)), np.uint8)
+    return rows[np.maximum.reduceat(data, offsets_of(sizes[rows])[:-1]) >= _LEAST_LEAD]
+
+
+def utf8(texts: pl.Series) -> bytes:
+    """The texts end to end."""
+    data: bytes = texts.str.join().cast(pl.Binary).item()
+    return data
 
 
 def fold_width(texts: pl.Series) -> pl.Series:

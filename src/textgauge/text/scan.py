@@ -25,6 +25,7 @@ from textgauge.text.alphabet import (
 from textgauge.text.compiled import inline, kernel
 
 GOLDEN = uint64(0x9E3779B97F4A7C15)
+FULL_WIDTH_LEAD = "！".encode()[0]
 _KIND = (1 << KIND_BITS) - 1
 _FULL_WIDTH = 0xFEE0
 
@@ -149,6 +150,15 @@ def number(prints: Numbers, bounds: Numbers, ids: Numbers, keys: Numbers, firsts
             ids[uint64(at)] = first - 1 - start
 
 
+@inline
+def _holds(data: Numbers, byte: int) -> bool:
+    """With no early exit, the loop takes many bytes at a time."""
+    found = False
+    for at in range(len(data)):
+        found |= data[uint64(at)] == byte
+    return found
+
+
 @kernel
 def find_width_clashes(
     data: Numbers, bounds: Numbers, groups: Numbers, table: Numbers, seen: Numbers, found: Numbers
@@ -156,6 +166,8 @@ def find_width_clashes(
     """Mark groups whose first text has a character in one width only, the rest in the other."""
     for group in range(len(found)):
         first = groups[group]
+        if not _holds(data[bounds[first] : bounds[groups[group + 1]]], FULL_WIDTH_LEAD):
+            continue
         for point in range(128):
             seen[point] = 0
         for text in range(first, groups[group + 1]):

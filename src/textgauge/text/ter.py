@@ -4,7 +4,6 @@ The search is a heuristic, so its limits and its ways of breaking ties are part 
 They are sacrebleu's. Only a band around the diagonal is searched, so the work is linear.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -124,7 +123,7 @@ def _search(
 def _lay_out(rows: int, columns: int, tables: _Tables) -> None:
     """Place the band, and fill in the first row of the prefixes and the last of the suffixes."""
     slope = columns / rows
-    beam = math.ceil(slope / 2 + BEAM) if slope / 2 > BEAM else BEAM
+    beam = BEAM + (columns + 2 * rows - 1) // (2 * rows) if slope / 2 > BEAM else BEAM
     size = margin = columns // rows + 2
     for row in range(rows + 1):
         low = max(int(row * slope) - beam, 0)

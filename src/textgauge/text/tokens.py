@@ -11,16 +11,16 @@ import polars as pl
 from textgauge.core.arrays import Bools, Ints, Numbers, offsets_of
 from textgauge.text import scan
 from textgauge.text.alphabet import GAP, HIDDEN, PAGES, SPACE, alphabet
-from textgauge.text.normalize import fold_width, rewrite
+from textgauge.text.normalize import fold_width, rewrite, utf8
 
 Sentences = Literal["auto", "lines"]
 """Where sentences end: at line breaks; with ``auto``, in a text that has none, after stops."""
 
 _SENTENCE_END = r"[。！？]|[.!?]\s"
 _ESCAPES = {"<skipped>": "", "-\n": "", "&quot;": '"', "&amp;": "&", "&lt;": "<", "&gt;": ">"}
+_MAYBE_ESCAPE = "[<&\n]"
 # Their lower case is two characters, or depends on the neighbours, so no table can give it.
 _ODD_CAPITALS = "İΣ"
-_FULL_WIDTH_LEAD = "！".encode()[:1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,9 +150,8 @@ class Tokenizer:
         if self._lowercase:
             texts = rewrite(texts, f"[{_ODD_CAPITALS}]", str.lower)
         if self.name.startswith("13a"):
-            texts = rewrite(texts, "(?i-u)" + "|".join(_ESCAPES), self._unescape)
-        data = texts.str.join().cast(pl.Binary).item()
-        return data, offsets_of(texts.str.len_bytes().to_numpy())
+            texts = rewrite(texts, _MAYBE_ESCAPE, self._unescape)
+        return utf8(texts), offsets_of(texts.str.len_bytes().to_numpy())
 
     def _unescape(self, text: str) -> str:
         text = text.lower().rstrip() if self._lowercase else text.rstrip()
@@ -191,7 +190,7 @@ class Tokenizer:
 
     def _width_clashes(self, data: bytes, bounds: Ints, groups: Ints) -> Bools:
         found = np.zeros(len(groups) - 1, np.bool_)
-        if _FULL_WIDTH_LEAD in data:
+        if scan.FULL_WIDTH_LEAD in data:
             text, table = np.frombuffer(data, np.uint8), alphabet(self.name, self._lowercase).table
             scan.find_width_clashes(text, bounds, groups, table, np.empty(128, np.uint8), found)
         return found

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple, Self
 from weakref import WeakKeyDictionary
@@ -38,7 +39,7 @@ TokenizerName = Literal[
 
 MOST_BYTES = 10_000_000
 MOST_ORDER = 20
-CHUNK_BYTES = 500_000
+CHUNK_BYTES = 1_000_000
 # From this share of Chinese references, the test set is scored as Chinese.
 CHINESE_SHARE = 0.2
 MOSTLY = 0.9
@@ -61,6 +62,9 @@ class Batch(NamedTuple):
 class TextStatistic(Statistic):
     """Counted in batches, on all cores. With a count ``width_clashes``, it warns of them."""
 
+    effort: ClassVar[int] = 1
+    """The work that a byte takes, as a multiple of BLEU's. More makes smaller batches."""
+
     @abstractmethod
     def count_batch(self, batch: Batch) -> Mapping[str, Numbers]:
         """Plain counts, with a row per example."""
@@ -75,7 +79,7 @@ class TextStatistic(Statistic):
             batch = Batch(texts[bounds[0] : bounds[-1]], bounds - bounds[0], examples, rows.start)
             return Tally(batch.size, self.count_batch(batch))
 
-        chunk = CHUNK_BYTES * len(examples) // (int(sizes.sum()) + len(sizes) + 1) + 1
+        chunk = CHUNK_BYTES * len(examples) // (self.effort * int(sizes.sum()) + len(sizes) + 1) + 1
         return stack(map_chunks(work, len(examples), chunk, "Scoring"))
 
     def notes(self, totals: Totals) -> Iterable[Note]:
@@ -195,9 +199,31 @@ _MIXED: Mapping[str, TokenizerName] = {
 }
 
 
-class _Survey(NamedTuple):
-    nrefs: str
-    scripts: Scripts
+class _Survey:
+    """Facts about a test set's references."""
+
+    def __init__(self, references: pl.Series) -> None:
+        self._counts = references.list.len().to_numpy()
+        self._texts = references.explode()
+
+    @cached_property
+    def nrefs(self) -> str:
+        least, most = (self._counts.min(), self._counts.max()) if len(self._counts) else (0, 0)
+        return f"{most}" if least == most else f"{least}-{most}"
+
+    @cached_property
+    def scripts(self) -> Scripts:
+        return scripts_of(self._texts)
+
+    @cached_property
+    def beyond_ascii(self) -> Ints:
+        """The examples with a reference whose letters are mostly not ASCII."""
+        texts = self._texts
+        wide = np.flatnonzero(texts.str.len_bytes() * 4 > texts.str.len_chars() * 5)
+        lost = texts.gather(wide).str.replace_all(r"[\x00-\x7f\P{L}]+", "").str.len_chars()
+        kept = texts.gather(wide).str.replace_all("[^A-Za-z]+", "").str.len_chars()
+        erased = wide[(lost > kept).to_numpy()]
+        return np.unique(np.searchsorted(np.cumsum(self._counts), erased, "right"))
 
 
 # Every metric of a run asks the same of the same references.
@@ -206,21 +232,13 @@ _SURVEYS: WeakKeyDictionary[Examples, _Survey] = WeakKeyDictionary()
 
 def _survey(examples: Examples) -> _Survey:
     if examples not in _SURVEYS:
-        counts = examples.reference.list.len().to_numpy()
-        least, most = (counts.min(), counts.max()) if len(counts) else (0, 0)
-        nrefs = f"{most}" if least == most else f"{least}-{most}"
-        _SURVEYS[examples] = _Survey(nrefs, scripts_of(examples.reference.explode()))
+        _SURVEYS[examples] = _Survey(examples.reference)
     return _SURVEYS[examples]
 
 
 def _refuse_unless_ascii(examples: Examples) -> None:
     """A stray foreign line may stay, so that rouge-score's published numbers can be had."""
-    texts = examples.reference.list.join(" ")
-    rows = np.flatnonzero(texts.str.len_bytes() > texts.str.len_chars() * 1.25)
-    texts = texts.gather(rows)
-    lost = texts.str.replace_all(r"[\x00-\x7f\P{L}]+", "").str.len_chars()
-    kept = texts.str.replace_all("[^A-Za-z]+", "").str.len_chars()
-    erased = rows[(lost > kept).to_numpy()]
+    erased = _survey(examples).beyond_ascii
     if len(erased) > 0.01 * len(examples):
         raise examples.error_at(
             int(erased[0]),

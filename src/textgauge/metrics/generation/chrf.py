@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -29,6 +30,8 @@ class Chrf(TextMetric, TextStatistic):
     lowercase: bool = option(False, "Ignore letter case.")
     whitespace: bool = option(False, "Count white space as characters.")
     eps_smoothing: bool = option(False, "Average an F-score per order, as NLTK and Moses do.")
+
+    effort: ClassVar[int] = 3
 
     def __post_init__(self) -> None:
         check_order("char_order", self.char_order)

@@ -33,6 +33,8 @@ class TerCounts(TextStatistic):
     tokenizer: Tokenizer
     tercom: Tercom
 
+    effort: ClassVar[int] = 10
+
     def count_batch(self, batch: Batch) -> Mapping[str, Numbers]:
         tokens = self.tokenizer.encode(self._prepare(batch), batch.groups)
         refuse_long(batch, tokens.lengths, MOST_TOKENS, "tokens")
