@@ -78,8 +78,8 @@ def test_two_tabs_do_not_undo_each_other(page, study):
     other = page.context.new_page()
     other.goto(page.url)
     rate(other, 2)
-    page.get_by_text("2 of 7 rated").wait_for()
-    page.keyboard.press("n")
+    for _ in range(2):
+        page.keyboard.press("ArrowRight")
     rate(page, 1)
     page.reload()
     assert page.inner_text("#rated") == "3 of 7 rated"

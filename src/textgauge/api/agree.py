@@ -21,7 +21,7 @@ from textgauge.analysis.systems import System
 from textgauge.api.arguments import several, split_options
 from textgauge.api.run import Run
 from textgauge.core.notes import Note
-from textgauge.core.results import Score
+from textgauge.core.results import Result, Score, Slice
 from textgauge.formats.raters import load_ratings
 from textgauge.formats.raters.marks import RaterReading
 from textgauge.formats.source import is_path
@@ -51,30 +51,30 @@ class Agreement(Run):
         return self.bands.of(self.counted.plan.metrics[metric], score)
 
     def to_dict(self) -> dict[str, Any]:
-        shape = super().to_dict() | {"bands": vars(self.bands), "pairs": []}
-        shape["pairs"] = [pair.to_dict() for pair in self.pairs.values()]
-        for part, written in zip(
-            (self, *self.pairs.values()), (shape, *shape["pairs"]), strict=True
-        ):
-            for name, score in part.scores.items():
-                written["scores"][name]["band"] = self.band(name, score)
-        shape["notes"] += map(str, self._notes_on_pairs())
-        return shape
+        pairs = [self._banded(pair) for pair in self.pairs.values()]
+        return self._banded(self._noted()) | {"bands": vars(self.bands), "pairs": pairs}
 
     def view(self) -> "View":
         from textgauge.report.terminal import agreement
 
-        result = replace(self.result, notes=(*self.result.notes, *self._notes_on_pairs()))
-        return agreement.view(result, list(self.pairs.values()), self.bands, self.band)
+        return agreement.view(self._noted(), list(self.pairs.values()), self.bands, self.band)
 
-    def _notes_on_pairs(self) -> list[Note]:
+    def _banded(self, part: Slice) -> dict[str, Any]:
+        shape = part.to_dict()
+        for name, score in part.scores.items():
+            shape["scores"][name]["band"] = self.band(name, score)
+        return shape
+
+    def _noted(self) -> Result:
+        if len(self.pairs) < MOST_PAIRS:
+            return self.result
         note = Note(
             "only the {most} pairs of raters that share the most items are listed; "
             "choose others with --rater",
             "仅列出共同条目最多的 {most} 对标注者；可用 --rater 选择其他人",
             most=MOST_PAIRS,
         )
-        return [note] if len(self.pairs) == MOST_PAIRS else []
+        return replace(self.result, notes=(*self.result.notes, note))
 
 
 def agree(

@@ -11,8 +11,10 @@ import polars as pl
 from textgauge.analysis.plan import MetricLike, name_metrics
 from textgauge.api.arguments import references_of, several, split_options, system_names
 from textgauge.api.shown import Shown
-from textgauge.core.errors import InputError
+from textgauge.core.errors import InputError, suggest
 from textgauge.core.notes import Note
+from textgauge.formats.request import Reading
+from textgauge.formats.source import is_path
 from textgauge.study.cases import read_cases, read_known
 from textgauge.study.collecting import Receipt, collect
 from textgauge.study.folder import Folder
@@ -101,7 +103,10 @@ class Study:
         own = {
             field.name: given.pop(field.name) for field in fields(Options) if field.name in given
         }
-        settings, (reading, _) = Options(**own), split_options(given)
+        known_options = [field.name for field in (*fields(Options), *fields(Reading))]
+        for name in given.keys() - set(known_options):
+            raise InputError(f"there is no option {name!r}", suggest(name, known_options))
+        settings, reading = Options(**own), Reading(**given)
         protocol = settings.protocol()
         named = _named(systems)
         references = references_of(reference, next(iter(named.values())))
@@ -196,7 +201,7 @@ class Study:
 def _named(systems: Mapping[str, Any] | Sequence[FilePath]) -> Mapping[str, Any]:
     if isinstance(systems, Mapping) and systems:
         return {str(name): outputs for name, outputs in systems.items()}
-    paths = several(systems)
+    paths = [systems] if is_path(systems) else list(systems)
     names = system_names(paths)
     if not names or not all(names) or len(set(names)) < len(names):
         remedy = "Give a different file for each, or in Python a mapping from names to texts."

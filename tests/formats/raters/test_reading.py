@@ -212,7 +212,7 @@ def test_a_rater_who_found_no_entity_at_all_still_rated():
         ({"r.csv": "item,rater,label\n1,,x\n"}, {}, "line 2: the rater is blank"),
         ({"r.csv": "item,rater,label\n"}, {}, "holds no ratings"),
         ({"r.csv": "id,label\n1,x\n"}, {}, "two raters"),
-        ({"a.txt": "x\ny\n", "b.txt": "x\n"}, {}, "has 1 rows"),
+        ({"a.txt": "x\ny\n", "b.txt": "x\n"}, {}, "has 1 row"),
         (
             {"a.csv": "id,text,label\n1,p,x\n", "b.csv": "id,text,label\n1,q,x\n"},
             {},

@@ -24,10 +24,8 @@ def _option(metavar: str, meaning: str, *spellings: str) -> Any:
     return Option(*spellings, metavar=metavar, help=meaning)
 
 
-@app.command()
-def new(
-    folder: Folder,
-    systems: Annotated[list[Path], Argument(metavar="SYSTEM...", help="Each system's outputs.")],
+def _design(
+    *,
     reference: Annotated[
         list[Path] | None, _option("FILE", "The reference; repeatable.", "--reference", "-r")
     ] = None,
@@ -37,9 +35,13 @@ def new(
     cases: Annotated[int, _option("N", "Cases in the main round.")] = 50,
     raters: Annotated[int, _option("N", "How many raters.")] = 3,
     rater: Annotated[list[str] | None, _option("NAME", "Or each rater's name; repeatable.")] = None,
-    criterion: Annotated[
+    criteria: Annotated[
         list[str] | None,
-        _option("NAME[:QUESTION]", "In place of fluency, relevance and factuality; repeatable."),
+        _option(
+            "NAME[:QUESTION]",
+            "In place of fluency, relevance and factuality; repeatable.",
+            "--criterion",
+        ),
     ] = None,
     scale: Annotated[str, _option("LOW-HIGH", "The scores, within 0-10.")] = "1-5",
     calibration: Annotated[int, _option("N", "Cases in each calibration round; 0 for none.")] = 50,
@@ -50,7 +52,7 @@ def new(
     ] = None,
     language: Annotated[str, _option("en|zh", "Of the packets.")] = "en",
     packet: Annotated[str, _option("html|xlsx|both", "What each rater gets.")] = "both",
-    guide: Annotated[str, _option("TEXT", "Your own instructions to raters.")] = "",
+    guide: Annotated[str | None, _option("TEXT", "Your own instructions to raters.")] = None,
     show_reference: Annotated[bool, Option("--show-reference", help="Beside the input.")] = False,
     seed: Annotated[int, _option("N", "For the sample.")] = 0,
     prediction_column: Annotated[str | None, _option("COLUMN", "What holds the outputs.")] = None,
@@ -59,14 +61,23 @@ def new(
     text_column: Annotated[str | None, _option("COLUMN", "What holds the input.")] = None,
     encoding: Annotated[str | None, _option("NAME", "The files' encoding, if misread.")] = None,
     sheet: Annotated[str | None, _option("NAME", "The sheet of a workbook.")] = None,
+) -> None:
+    """The options of `Study.new`."""
+
+
+@app.command()
+@options.taking(_design)
+def new(
+    folder: Folder,
+    systems: Annotated[list[Path], Argument(metavar="SYSTEM...", help="Each system's outputs.")],
     as_json: options.Json = False,
+    **given: Any,
 ) -> None:
     """Sample the cases, and write each rater's first packet."""
-    given = dict(locals())
-    del given["as_json"], given["rater"], given["criterion"]
     from textgauge.api.study import Study
 
-    study = Study.new(**given | {"raters": rater or raters, "criteria": criterion})
+    given["raters"] = given.pop("rater") or given["raters"]
+    study = Study.new(folder, systems, **given)
     _report(study, as_json, notes=study.notes)
 
 

@@ -51,7 +51,7 @@ class _Rows:
         """On every row, its item's fields. What varies within an item is no field of it."""
         if len(self.sides) == 1 and (self.home == self.frame["row"].to_numpy()).all():
             return self.sides[0].fields
-        padded = [side.fields.with_columns(_row=side["row"]) for side in self.sides]
+        padded = [pl.DataFrame([side["row"].alias("_row"), *side.fields]) for side in self.sides]
         found = []
         for column in pl.concat(padded, how="diagonal_relaxed").drop("_row"):
             known = pl.lit(column).first(ignore_nulls=True).over(pl.Series(self.home))

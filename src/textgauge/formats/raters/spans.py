@@ -1,7 +1,6 @@
 """Ratings that are entities. They are read as NER's references are, offsets checked and all."""
 
 import re
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,8 @@ from textgauge.text.tags import OUTSIDE, decode
 
 _SAMPLE_ROWS = 1000
 _WRITTEN_SPANS = r"^\s*\[\s*[\[{(]"
-_OPENING_TAG = re.compile(r"[BISU][-_].+")
+_OPENING_TAG = re.compile(r"[BISU][-_]\S+")
+_TAGS = (OUTSIDE, _OPENING_TAG.pattern)
 
 
 def holds_spans(table: Table, column: str) -> bool:
@@ -43,7 +43,7 @@ def spans_in(table: Table, column: str) -> pl.Series:
     if text := text_column(table, Reading(), [column]):
         frame["text"] = table[text]
     encoded = frozenset(["reference"] if column in table.encoded else [])
-    plain = replace(table, frame=pl.DataFrame(frame), headed=True, encoded=encoded)
+    plain = Table(table.name, "json", pl.DataFrame(frame), table.lines, encoded=encoded)
     marked = load_side("ner", plain, "reference", Reading()).reference
     if marked.dtype == pl.List(pl.String):
         marked = _decoded(marked)
@@ -64,17 +64,13 @@ def tag_counts(table: Table, column: str) -> pl.Series | None:
 
 
 def read_conll(source: Source) -> Table | None:
-    """A row for each sentence, or None if the file does not hold a token a line."""
+    """A row for each sentence, or None if the file does not hold a token and its tag a line."""
     if source.suffix == ".csv" or detect_format(source) not in {"lines", "tsv", "csv"}:
         return None
-    from textgauge.formats.sequences import conll
-
-    if not conll.claims(source, both_sides=False):
+    if not all(re.search(rf"\S[ \t]+{tag}\s*$", source.head, re.MULTILINE) for tag in _TAGS):
         return None
     sentences = load_side("ner", source, "reference", Reading(reference_format="conll"))
-    if not any(map(_opens_entity, sentences.reference.explode().unique())):
-        return None
-    frame = {"entities": _decoded(sentences.reference)}
+    frame = {"tags": sentences.reference}
     if "tokens" in sentences:
         frame["text"] = sentences["tokens"].list.join(" ")
     return Table(source.name, "conll", pl.DataFrame(frame), sentences["line"])

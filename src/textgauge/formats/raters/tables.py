@@ -15,6 +15,7 @@ from textgauge.formats.names import fold
 from textgauge.formats.raters import columns
 from textgauge.formats.raters.labels import ABSTAIN, distinct_cells, spelled_alike
 from textgauge.formats.raters.marks import Marks, RaterReading
+from textgauge.formats.side import text_column
 from textgauge.formats.table import VALUE, Table, first_true
 
 _RATER_NAME = re.compile(
@@ -73,7 +74,7 @@ def _long_by_position(table: Table) -> Marks:
 
 
 def _text_as_item(table: Table, skip: list[str | None]) -> list[str]:
-    text = columns.text_column(table, RaterReading().files, skip)
+    text = text_column(table, RaterReading().files, skip)
     return [text] if text else []
 
 

@@ -56,7 +56,7 @@ def _verdict(band: Band | None, score: Score, bands: Bands) -> Text:
 def _pair_table(pairs: Sequence[Pair], band_of: BandOf) -> View:
     first, *rest = pairs[0].scores
     shown = [first, *rest[-1:]]
-    worst = sorted(pairs, key=lambda pair: 2 if pair[first].value is None else pair[first].value)
+    worst = sorted(pairs, key=lambda pair: (pair[first].value is None, pair[first].value))
     rows = [
         (
             ", ".join(pair.raters),

@@ -24,7 +24,10 @@ function restore() {
   }
 }
 
-function store() {
+// Another tab may have rated since this one last looked.
+function store(change) {
+  if ($("warning").hidden) restore();
+  change?.();
   try {
     localStorage.setItem(storageKey, JSON.stringify({ rows, at }));
   } catch {
@@ -60,7 +63,7 @@ function show(index) {
   for (const part of ["source", "reference", "output"]) {
     $(part).textContent = items[at][part];
     $(part).parentElement.hidden = !items[at][part];
-    $(part).scrollTop = 0;
+    $(part).parentElement.scrollTop = 0;
   }
   scrollTo(0, 0);
   store();
@@ -78,8 +81,7 @@ function activate(index) {
 }
 
 function set(field, value) {
-  rows[at][field] = value;
-  store();
+  store(() => (rows[at][field] = value));
 }
 
 // The last score of an item turns the page. A correction does not.
@@ -92,6 +94,7 @@ function rate(score) {
 }
 
 function save() {
+  store();
   const full = rows.map((row) => ({
     code: row.code,
     ...Object.fromEntries(FIELDS.map((field) => [field, row[field] ?? null])),
@@ -112,7 +115,7 @@ async function load({ target }) {
     $("message").textContent = words.wrongFile;
     return;
   }
-  rows.forEach((row, index) => FIELDS.forEach((field) => (row[field] ??= saved[index][field])));
+  store(() => rows.forEach((row, n) => FIELDS.forEach((field) => (row[field] ??= saved[n][field]))));
   const open = rows.findIndex((row) => unscored(row).length);
   show(open < 0 ? at : open);
 }
@@ -143,7 +146,7 @@ addEventListener("keydown", (event) => {
     if (!event.repeat || key.startsWith("arrow")) SHORTCUTS[key]();
   }
 });
-addEventListener("storage", () => (restore(), draw()));
+addEventListener("focus", () => (store(), draw()));
 addEventListener("beforeunload", (event) => $("warning").hidden || event.preventDefault());
 
 groups.forEach((group, index) => {
