@@ -24,7 +24,7 @@ CONLL_SCRIPT = """
 import sys
 from seqeval.metrics import classification_report
 sides = [
-    [[line.split()[-1] for line in block.splitlines()] for block in open(name).read().split("\\n\\n")]
+    [[row.split()[-1] for row in block.splitlines()] for block in open(name).read().split("\\n\\n")]
     for name in sys.argv[1:]
 ]
 print(classification_report(*sides, output_dict=True)["micro avg"]["f1-score"])

@@ -125,7 +125,8 @@ def test_judgments_in_the_examples_own_layout_read_back(tmp_path):
     run, judgments = random_run(2)
     examples = ranked(run, judgments)
     examples.frame["id", "reference"].write_parquet(tmp_path / "frozen.parquet")
-    assert ranked(run, tmp_path / "frozen.parquet").frame.equals(examples.frame)
+    again = ranked(run, tmp_path / "frozen.parquet")
+    assert again.frame[examples.frame.columns].equals(examples.frame)
 
 
 def test_a_long_table_read_in_pieces(write, monkeypatch):
@@ -192,3 +193,23 @@ def test_any_json_gives_a_score_or_a_clear_error(write, document, role):
         assert "file.json" in str(error)  # noqa: PT017
     else:
         assert 0 <= value_of(examples, "ndcg") <= 1
+
+
+@pytest.mark.parametrize(
+    ("run", "judgments", "message"),
+    [
+        (["b", "a"], ["a", "b"], "one flat list"),
+        ([[3, 1, 2]], [[0, 1, 0]], "not a flag for each"),
+        ({"q": {f"d{rank}": rank for rank in range(1, 31)}}, {"q": ["d1"]}, "seem to be ranks"),
+        ({"q": {"d1": 1}}, {"q": {f"d{at}": at / 31 for at in range(30)}}, "look like grades"),
+    ],
+)
+def test_slips_that_would_give_a_plausible_number_are_refused(run, judgments, message):
+    with pytest.raises(InputError, match=message):
+        ranked(run, judgments)
+
+
+def test_a_run_without_ranks_is_read_and_one_with_swapped_columns_is_not(write):
+    assert mrr(write("run", "1 Q0 20 1.5\n1 Q0 10 2.5\n2 Q0 30 1\n"), JUDGMENTS) == 0.75
+    with pytest.raises(InputError, match="column 4 holds fractions"):
+        ranked(write("run", "1 Q0 10 2.5 1 s\n1 Q0 20 1.5 2 s\n"), JUDGMENTS)

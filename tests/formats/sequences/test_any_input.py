@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -39,7 +40,7 @@ def survives(task, *pairs):
     for sides in pairs:
         with contextlib.suppress(InputError):
             value = value_of(read(task, *sides), "micro_f1")
-            assert not (value < 0 or value > 1)
+            assert math.isnan(value) or 0 <= value <= 1
 
 
 @SEEDED

@@ -130,7 +130,7 @@ def test_another_spelling_gets_a_note():
         (PREDICTED.replace("LOC", "GPE").replace("PER", "PERSON"), "no label in common"),
         (PREDICTED.replace("B-LOC", "U-LOC").replace("B-PER", "S-PER"), "line 5: .* two schemes"),
         (PREDICTED.replace(" O", " 0"), "line 2: the tag '0' is a number"),
-        ("\n", "no examples"),
+        ("", "no examples"),
     ],
 )
 def test_a_prediction_that_does_not_fit_is_refused(predicted, message):

@@ -21,6 +21,8 @@ _MENTIONS = (
     *("实体", "实体名称", "文本", "名称", "内容"),
 )
 _WRAPPERS = ("entities", "ents", "spans", "result", "results", "实体", "实体列表")
+# The plain type stands first, as checking an abstract one takes ten times as long.
+_RECORD, _ROW = (dict, Mapping), (list, tuple)
 
 
 class Entity(NamedTuple):
@@ -58,17 +60,17 @@ def keys_among(keys: tuple[Any, ...]) -> Keys:
 
 def entities_in(cell: Any) -> list[Entity]:
     """One example's entities: a list of them, or an object that holds them under their labels."""
-    if isinstance(cell, Mapping):
+    if isinstance(cell, _RECORD):
         return list(_from_object(cell))
     if hasattr(cell, "ents"):
         return [_entity(one.start_char, one.end_char, one.label_) for one in cell.ents]
-    if not isinstance(cell, list | tuple | set | frozenset):
+    if not isinstance(cell, (*_ROW, set, frozenset)):
         raise LayoutError(cell, "is not a list of entities")
     found: list[Entity] = []
     for item in cell:
-        if isinstance(item, list | tuple):
+        if isinstance(item, _ROW):
             found.append(_from_tuple(item))
-        elif isinstance(item, Mapping):
+        elif isinstance(item, _RECORD):
             found += _from_object(item)
         else:
             raise LayoutError(item)
@@ -111,10 +113,10 @@ def _from_object(record: Mapping[Any, Any], label: Any = None) -> Iterator[Entit
 def _by_label(record: Mapping[Any, Any]) -> Iterator[Entity]:
     """As PaddleNLP's UIE, CLUENER and many prompts have it."""
     for label, held in record.items():
-        for item in held if isinstance(held, list | tuple) else [held]:
-            if isinstance(item, Mapping):
+        for item in held if isinstance(held, _ROW) else [held]:
+            if isinstance(item, _RECORD):
                 yield from _from_object(item, label)
-            elif isinstance(item, list | tuple):
+            elif isinstance(item, _ROW):
                 if len(item) != 2:
                     raise LayoutError(item)
                 yield _entity(item[0], item[1], label)
@@ -126,7 +128,7 @@ def _from_places(places: Mapping[Any, Any], label: Any) -> Iterator[Entity]:
     """CLUENER's ``{mention: [[first, last], ...]}``, whose ends are inclusive."""
     for mention, pairs in places.items():
         for pair in pairs if isinstance(pairs, list) else [None]:
-            if not isinstance(pair, list | tuple) or len(pair) != 2:
+            if not isinstance(pair, _ROW) or len(pair) != 2:
                 raise LayoutError({label: places})
             yield _entity(pair[0], _offset(pair[1]) + 1, label, str(mention))
 
@@ -139,7 +141,7 @@ def _first(record: Mapping[Any, Any], keys: tuple[Any, ...]) -> Any:
 
 
 def _entity(start: Any, end: Any, label: Any, mention: str | None = None) -> Entity:
-    if not (isinstance(label, str | Real) and (name := _label(label))):
+    if not (isinstance(label, (str, Real)) and (name := _label(label))):
         raise LayoutError([start, end, label], "has no label")
     if start is None and mention:
         return Entity(None, None, name, mention.strip())

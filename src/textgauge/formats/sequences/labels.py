@@ -22,12 +22,10 @@ def reconcile(task: str, sides: Mapping[str, Marks], reading: Reading) -> dict[s
             tidied[role], found = tags.tidy(marks, task, reading.labels)
             labels[role] = {tag: parse_tag(tag).label if task == "ner" else tag for tag in found}
         else:
+            rows = marks.entities
             known = set(labels.get("reference", {}).values())
-            rows = (
-                [row and _label_first(row, known) for row in marks.entities]
-                if known
-                else marks.entities
-            )
+            if any(one.mention in known for row in rows for one in row or ()):
+                rows = [row and _label_first(row, known) for row in rows]
             tidied[role] = replace(marks, entities=rows)
             labels[role] = {entity.label: entity.label for row in rows for entity in row or ()}
     if len(sides) > 1:

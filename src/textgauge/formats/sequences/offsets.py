@@ -4,7 +4,7 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import accumulate
+from itertools import accumulate, repeat
 
 from textgauge.core.notes import Note
 from textgauge.formats.sequences.entities import Entity
@@ -76,7 +76,7 @@ def _fits(entity: Entity, text: str | None) -> bool:
 
 
 def _all_fit(entities: Entities, text: str | None) -> bool:
-    return all(_fits(entity, text) for entity in entities)
+    return all(map(_fits, entities, repeat(text)))
 
 
 def _fitting(entity: Entity, text: str | None, marks: Marks, row: int) -> Entity:

@@ -49,9 +49,12 @@ def _checked(marks: Marks, texts: Texts) -> tuple[Rows, list[Note]]:
     ]
     rows, notes = check_offsets(marks, own)
     for row, (mine, text) in enumerate(zip(own, texts, strict=True)):
+        if not (entities := rows[row]) or not mine or not text:
+            continue
         # Carried over, an entity also loses the spaces at its ends.
-        if (mine is not text or (marks.by_pipeline and text)) and (entities := rows[row]):
-            rows[row] = carry_over(entities, mine or "", text or "")
+        is_padded = marks.by_pipeline and any(mine[one.start or 0].isspace() for one in entities)
+        if mine is not text or is_padded:
+            rows[row] = carry_over(entities, mine, text)
     return rows, notes
 
 

@@ -20,6 +20,7 @@ from textgauge.text.tags import OUTSIDE, is_entity_tag, parse_tag
 IGNORED = "-100"
 """What Hugging Face's trainers put in a reference at padding and at a word's later pieces."""
 
+_FIRST_ROWS = 50
 _GLUE = "\x1f"
 _NUMBERED = r"(?:LABEL_)?(\d{1,9})"
 _WORD_AND_TAG = (r"^(.+)/([^/]+)$", r"^(.+)_([^_a-z]+)$")
@@ -42,6 +43,8 @@ def lists_of(table: Table, column: str) -> pl.Series | None:
     """A column's cells as lists of texts, or None if they hold more than that."""
     cells = table[column]
     if table.is_irregular(column):
+        if column_of(table.take(slice(_FIRST_ROWS)).values(column)).dtype == pl.Object:
+            return None
         cells = column_of(table.values(column))
     if isinstance(cells.dtype, pl.Array):
         cells = cells.arr.to_list()
@@ -89,7 +92,7 @@ def split_pairs(table: Table, column: str, task: str) -> dict[str, pl.Series] | 
             and (task == "tagging" or is_entity_tag(item[1]))
         )
 
-    for rows in (slice(20), slice(None)):
+    for rows in (slice(_FIRST_ROWS), slice(None)):
         cells = table.take(rows).values(column)
         if not all(isinstance(cell, list | tuple) and all(map(is_pair, cell)) for cell in cells):
             return None

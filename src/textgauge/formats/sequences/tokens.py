@@ -56,12 +56,12 @@ def spelling_note(examples: Examples, reference: Marks, prediction: Marks) -> li
     differs = ours.str.normalize("NFC").ne_missing(theirs.str.normalize("NFC"))
     if (first := first_true(differs)) is None:
         return []
-    _check_same_words(reference, prediction, rows, ours, theirs)
     mostly = nest(differs, lengths).list.mean() > 0.5
     elsewhere = given[rows].list.join(" ").is_in(wanted.list.join(" ").implode())
     if (moved := first_true(mostly & elsewhere & pl.Series(lengths > 1))) is not None:
         problem = f"this sentence stands at another place in {reference.file}"
         raise prediction.error(problem, "Put the sentences in the same order.", rows[moved])
+    _check_same_words(reference, prediction, rows, ours, theirs)
     note = Note(
         "{count:token is|tokens are} spelled otherwise in the prediction "
         "(first: {theirs!r} for {ours!r}, {first})",
