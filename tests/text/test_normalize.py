@@ -1,4 +1,5 @@
 import sys
+import unicodedata
 
 import polars as pl
 

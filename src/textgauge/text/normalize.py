@@ -15,8 +15,8 @@ _MAYBE_NOT_NFC = (
     r"\U00016d67\U0001d15e-\U0001d1c0\U0002f800-\U0002fa1d]"
 )
 _LEAST_LEAD = "\u0300".encode()[0]
-# Under so many texts, a search costs less than the calls that would narrow it.
-_FEW = 500
+# Under so many texts, Python is done before a call to Polars has begun.
+_FEW = 100
 _WIDTH_FORMS = r"[\u3000\uff01-\uffee]"
 _USUAL_WIDTH = {
     point: chr(int(unicodedata.decomposition(chr(point)).split()[1], 16))
@@ -27,7 +27,9 @@ _USUAL_WIDTH = {
 
 def nfc(texts: pl.Series) -> pl.Series:
     """The texts in NFC."""
-    rows = np.arange(len(texts)) if len(texts) < _FEW else _beyond_latin(texts)
+    if len(texts) < _FEW and all(unicodedata.is_normalized("NFC", t) for t in texts.to_list() if t):
+        return texts
+    rows = _beyond_latin(texts)
     doubtful = texts.gather(rows).str.contains(_MAYBE_NOT_NFC)
     if not doubtful.any():
         return texts

@@ -1,5 +1,6 @@
 """Inputs on which well-known scorers give a plausible wrong number, through the command line."""
 
+import re
 import unicodedata
 
 import pytest
@@ -78,7 +79,7 @@ def test_the_score_is_right(cli, prediction, references, expected):
 def test_unequal_counts_are_both_named(cli):
     finished = score(cli, f"{EARLY}\n{SOUP}\n{SOUP}", [f"{EARLY}\n{SOUP}"], "bleu")
     assert finished.status == 2
-    assert {"2", "3"} <= set(finished.err.split())
+    assert {"2", "3"} <= set(re.findall(r"\d+", finished.err))
 
 
 def test_a_line_with_no_reference_is_named(cli):
