@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import cached_property
 from itertools import chain, zip_longest
 from pathlib import Path
@@ -13,7 +14,9 @@ from textgauge.analysis.cases import Casebook, Filter
 from textgauge.analysis.errors import explain, headline
 from textgauge.core.arrays import Ints
 from textgauge.core.faults import Case, Errors
+from textgauge.core.notes import Note
 from textgauge.formats.folders import files_of
+from textgauge.formats.frozen import version_of
 from textgauge.metrics.classification.curves import Curve, precision_recall_curves
 from textgauge.project.file import Project
 from textgauge.project.measurement import Measurement
@@ -29,9 +32,9 @@ _ROWS_PER_DIGEST = 50_000
 class DataFile:
     role: str
     name: str
-    """As the project file spells it."""
+    """As the project file spells it, and the version that ``@latest`` stood for."""
     sha256: str
-    """Of its bytes; for shards, of one after another. A frozen test set has its version instead."""
+    """Of its bytes; for shards, of one after another. A frozen test set has its own."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +42,7 @@ class Examination:
     project: Project
     name: str
     measured: Measurement
+    today: date
     _priced: dict[str, Errors | None] = field(default_factory=dict)
 
     @cached_property
@@ -96,6 +100,17 @@ class Examination:
         return digest.hexdigest()
 
     @cached_property
+    def staleness(self) -> tuple[Note, ...]:
+        """Why the test set needs a refresh, if it is a frozen one."""
+        evaluation, locate = self.project.evaluations[self.name], self.project.locate
+        frozen = [path for path in map(locate, evaluation.reference) if version_of(path)]
+        if not frozen:
+            return ()
+        from textgauge.testset.rot import staleness
+
+        return staleness(frozen[0], self.today, evaluation.traffic and locate(evaluation.traffic))
+
+    @cached_property
     def files(self) -> list[DataFile]:
         evaluation = self.project.evaluations[self.name]
         given = [
@@ -104,9 +119,7 @@ class Examination:
             ("candidate", evaluation.candidate),
             ("meta", evaluation.meta),
         ]
-        return [
-            DataFile(role, name, _sha256(self.project.locate(name))) for role, name in given if name
-        ]
+        return [_hashed(role, name, self.project.locate(name)) for role, name in given if name]
 
     def _with_strata(self, cases: Sequence[Case], rows: Ints) -> Iterator[Case]:
         """Each case with the strata that it is in as its fields."""
@@ -129,10 +142,12 @@ class Examination:
         return bool(case.kinds) or case.score not in {None, perfect}
 
 
-def _sha256(source: str) -> str:
+def _hashed(role: str, name: str, source: str) -> DataFile:
+    if version := version_of(source):
+        return DataFile(role, name.replace("@latest", f"@{version.name}"), version.hash)
     paths = [path for file in files_of(source) if (path := Path(file).expanduser()).is_file()]
     digest = hashlib.sha256()
     for path in paths:
         with path.open("rb") as file:
             hashlib.file_digest(file, lambda: digest)
-    return digest.hexdigest() if paths else ""
+    return DataFile(role, name, digest.hexdigest() if paths else "")

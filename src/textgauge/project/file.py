@@ -90,6 +90,8 @@ class Evaluation(_Table):
     study: str | None = None
     require_study: bool = False
     spot_check: str | None = None
+    traffic: str | None = None
+    """A log of recent queries, against which a frozen test set may prove stale."""
     reading: Reading
     inference: Inference
 
@@ -97,6 +99,8 @@ class Evaluation(_Table):
     def _has_its_study(self) -> Self:
         if self.require_study and not self.study:
             raise InputError("require_study needs a study", 'Add study = "FOLDER".')
+        if self.study and self.task not in {"generation", "qa"}:
+            raise InputError("a study rates generated text", "Use spot_check for this task.")
         return self
 
 

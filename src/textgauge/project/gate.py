@@ -8,7 +8,7 @@ from textgauge.core.errors import InputError
 from textgauge.core.notes import Note
 from textgauge.core.scale import Scale
 from textgauge.project.file import Project, Target
-from textgauge.project.lights import Check, Light, check, worst
+from textgauge.project.lights import Check, Light, check, check_study, worst
 from textgauge.project.measurement import Measurement, measure
 
 Verdict = Literal["pass", "fail", "inconclusive"]
@@ -44,7 +44,11 @@ class Judgement:
 
 def run_gate(project: Project) -> Judgement:
     """Measure just the evaluations that have targets, and judge those."""
-    names = [name for name in project.evaluations if project.targets_of(name)]
+    names = [
+        name
+        for name, e in project.evaluations.items()
+        if project.targets_of(name) or e.require_study
+    ]
     if not names:
         raise InputError(
             "there is no target, so the gate could not fail",
@@ -63,6 +67,10 @@ def judge(project: Project, measured: Mapping[str, Measurement]) -> Judgement:
         notes[target.evaluation] += tuple(_vet(project, target, standing.score.scale))
         alpha = project.evaluations[target.evaluation].inference.alpha
         checks.append(check(target, standing, measurement.strata.get(target.metric, {}), alpha))
+    required = (
+        name for name, evaluation in project.evaluations.items() if evaluation.require_study
+    )
+    checks += [check_study(name, measured[name].study_lacking) for name in required]
     return Judgement(project, tuple(checks), notes)
 
 

@@ -14,8 +14,8 @@ from textgauge.project.examination import Examination
 from textgauge.project.lights import Check, Standing
 from textgauge.project.wording import compose
 
-Gauge = Literal["errors", "score", "examples", "age"]
-"""Errors per 100 examples, a metric's value, the test set's size, or its age in days."""
+Gauge = Literal["errors", "score", "examples", "staleness"]
+"""Errors per 100 examples, a metric's value, the test set's size, or the signs that it is stale."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,6 +89,8 @@ def propose(examined: Examination, unmet: Sequence[Check]) -> Iterator[Goal]:
                 at_least=True,
             )
     yield from _stratum_goals(examined)
+    if examined.staleness:
+        yield Goal(evaluation=examined.name, gauge="staleness", bound=0, at_least=False)
 
 
 def _error_goals(examined: Examination, metrics: Sequence[str]) -> list[Goal]:
@@ -153,6 +155,8 @@ def progress(goal: Goal, examined: Examination, unmet: Sequence[Check]) -> Progr
     """Where the goal stands, or None if it no longer applies."""
     if goal.gauge == "errors":
         return _of_errors(goal, examined)
+    if goal.gauge == "staleness":
+        return _of_staleness(examined.staleness)
     measured = examined.measured
     standing = measured.standings.get(goal.metric)
     if goal.field:
@@ -175,6 +179,16 @@ def progress(goal: Goal, examined: Examination, unmet: Sequence[Check]) -> Progr
         "按现有的抽样方式补充标注，或进一步提升效果以拉开差距。",
     )
     return Progress(standing.n, title, advice)
+
+
+def _of_staleness(reasons: Sequence[Note]) -> Progress:
+    advice = Note(
+        "Label a fresh sample from textgauge testset refresh.",
+        "用 textgauge testset refresh 抽取新样本并标注。",
+    )
+    for reason in reversed(reasons):
+        advice = compose("{reason}. {advice}", "{reason}。{advice}", reason=reason, advice=advice)
+    return Progress(len(reasons), Note("Refresh the test set", "更新测试集"), advice)
 
 
 def _subject(goal: Goal) -> str:

@@ -17,6 +17,7 @@ LIGHTS: tuple[Light, ...] = get_args(Light)
 
 # So that 0.1 + 0.7 is at least 0.8.
 _ROUNDING = 1e-12
+_NO_BASELINE = Note("the baseline was not measured alike", "基线没有相应的测量结果")
 _MOST_GROWTH = 100
 """Nobody will label more than this many times the examples that they have."""
 
@@ -44,19 +45,20 @@ class Condition:
     """One bound of a target, on the whole test set or on one stratum."""
 
     rule: str
-    bound: float
-    field: str
-    stratum: str
+    """at_least, at_most, max_drop or require_study."""
+    bound: float = 0.0
+    field: str = ""
+    stratum: str = ""
     standing: Standing
-    value: float | None
+    value: float | None = None
     """The score or, under max_drop, its difference from the baseline's."""
-    low: float | None
-    high: float | None
-    limit: float
-    at_least: bool
+    low: float | None = None
+    high: float | None = None
+    limit: float = 0.0
+    at_least: bool = True
     """Whether `value` must reach `limit`, rather than stay under it."""
     light: Light
-    margin: float | None
+    margin: float | None = None
     """How far the value is on the right side of the bound; negative on the wrong side."""
     needed: int | None = None
     """If amber: about how many examples would settle it, should the value stay."""
@@ -120,6 +122,19 @@ def check(target: Target, overall: Standing, strata: Strata, alpha: float) -> Ch
     return Check(target, overall, tuple(conditions))
 
 
+def check_study(evaluation: str, lacking: Note | None) -> Check:
+    """The requirement of a finished study, as a target with no bound."""
+    title = Note("People have rated it blind", "已完成双盲人工评测")
+    standing = Standing(0, Score(None))
+    light: Light = "amber" if lacking else "green"
+    condition = Condition(rule="require_study", standing=standing, light=light, reason=lacking)
+    return Check(
+        Target.model_construct(evaluation=evaluation, metric="study", title=title),
+        standing,
+        (condition,),
+    )
+
+
 def _condition(
     target: Target, rule: str, field: str, stratum: str, standing: Standing, alpha: float
 ) -> Condition:
@@ -129,7 +144,7 @@ def _condition(
     if rule == "max_drop":
         sign = 1 if standing.score.higher_is_better else -1
         limit = -sign * bound
-        judged = standing.difference or Score(None, reason=standing.score.reason)
+        judged = standing.difference or Score(None, reason=standing.score.reason or _NO_BASELINE)
     margin = None if judged.value is None else sign * (judged.value - limit)
     ends = [judged.value] if target.decide == "value" else [judged.low, judged.high]
     margins = [sign * (end - limit) for end in ends if end is not None]

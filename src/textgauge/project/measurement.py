@@ -30,6 +30,7 @@ class Measurement:
     strata: Mapping[str, Strata]
     """For the headline, and for the metrics of targets that hold in each stratum."""
     notes: tuple[Note, ...]
+    study_lacking: Note | None
 
     @property
     def headline(self) -> str:
@@ -79,11 +80,12 @@ def _measure(project: Project, name: str) -> Measurement:
         overall, notes = comparison.comparisons[0], comparison.notes
     standings = {metric: _standing(overall, metric) for metric in result.scores}
     slices = _slices(parts, evaluation) if brief.by else {}
+    by_people = people.judged(project, name, judged, [system.examples for system in counted])
     return Measurement(
         candidate=counted[-1],
         baseline=counted[0] if evaluation.baseline else None,
         result=result,
-        standings=standings | people.standings(project, name, judged, counted),
+        standings={**standings, **by_people.standings},
         strata={
             metric: {
                 field: {v: _standing(s, metric, evaluation.min_units) for v, s in strata.items()}
@@ -91,7 +93,8 @@ def _measure(project: Project, name: str) -> Measurement:
             }
             for metric in sliced
         },
-        notes=notes,
+        notes=(*notes, *by_people.notes),
+        study_lacking=by_people.lacking,
     )
 
 

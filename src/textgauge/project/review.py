@@ -80,7 +80,8 @@ def review(project: Project, *, history: bool = True, time: datetime | None = No
     """Measure and diagnose every evaluation, and add the results to the project's history."""
     time = time or datetime.now().astimezone().replace(microsecond=0)
     examined = {
-        name: Examination(project, name, measure(project, name)) for name in project.evaluations
+        name: Examination(project, name, measure(project, name), time.date())
+        for name in project.evaluations
     }
     judgement = judge(project, {name: e.measured for name, e in examined.items()})
     agenda = Agenda(judgement, examined, time.date())

@@ -82,15 +82,18 @@ def rows(judgement: Judgement, language: Language) -> list[Row]:
 
 
 def dashboard(review: "Review", language: Language) -> list[Row]:
-    """The targets, worst first, and then the headline of each evaluation that has none."""
+    """The targets, worst first. Then the headline of an evaluation with none, and what people judged."""
     project, order = review.project, list(LIGHT_NAMES)
     found = rows(review.judgement, language)
     for name, examined in review.evaluations.items():
-        if not project.targets_of(name):
-            metric = examined.measured.headline
-            found.append(
-                _row(project, name, metric, examined.measured.standings[metric], None, language)
+        targeted = {target.metric for target in project.targets_of(name)}
+        for metric, standing in examined.measured.standings.items():
+            is_lead = not targeted and metric == examined.measured.headline
+            is_judged = (
+                metric not in examined.measured.result.scores and standing.score.value is not None
             )
+            if is_lead or (is_judged and metric not in targeted):
+                found.append(_row(project, name, metric, standing, None, language))
     return sorted(found, key=lambda row: order.index(row.light))
 
 
@@ -113,7 +116,7 @@ def _row(
         status=LIGHT_NAMES[light].text(language),
         title=((check and check.target.title) or subject).text(language),
         subject=subject.text(language) if check and check.target.title else "",
-        current=value(standing.score, language),
+        current="–" if metric == "study" else value(standing.score, language),
         interval=numbers.interval_of(standing.score),
         baseline=value(before, language) if before else "",
         target=tuple(note.text(language) for note in _terms(check.target)) if check else (),
@@ -171,6 +174,12 @@ def _terms(target: Target) -> list[Note]:
 
 def _sentence(check: Check) -> Note:
     condition = check.decisive
+    if condition.rule == "require_study":
+        if condition.reason:
+            return compose("Not yet: {why}.", "{why}。", why=condition.reason)
+        return Note(
+            "A finished study rated these very outputs.", "人工评测已完成，对象正是这些输出。"
+        )
     finding = _finding(condition)
     if condition.field:
         return compose(

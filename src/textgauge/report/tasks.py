@@ -10,7 +10,7 @@ from textgauge.report import numbers, sentences
 _GAUGES = {
     "errors": (Note("such errors per 100 examples", "每百条样本中的此类错误"), 2),
     "examples": (Note("examples", "样本数"), 0),
-    "age": (Note("test set's age in days", "测试集距今天数"), 0),
+    "staleness": (Note("signs of a stale test set", "测试集过时的迹象数"), 0),
 }
 
 
