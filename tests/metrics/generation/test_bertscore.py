@@ -115,7 +115,7 @@ def test_each_distinct_text_is_encoded_once_across_systems():
     systems = ["we had soup", "we had soup", "old"], ["we had soup", "a train", "river"]
     options = {"model": model, "tokenizer": tokenizer, "layer": 2}
     metrics = [tg.metric("bertscore", part=part, **options) for part in ("f1", "recall")]
-    tg.compare("generation", *systems, reference=references, metrics=metrics).cases()
+    tg.compare("generation", *systems, reference=references, metrics=metrics)
     assert sum(read) == len({*references, "we had soup", "old", "river"})
 
 
