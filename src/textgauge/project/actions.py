@@ -12,7 +12,7 @@ from textgauge.project.examination import Examination
 from textgauge.project.file import OwnAction
 from textgauge.project.gate import Judgement
 from textgauge.project.goals import Goal, Progress
-from textgauge.project.lights import Check
+from textgauge.project.lights import LIGHTS, Check, Light, worst
 
 _DONE_SHOWN_FOR = timedelta(days=7)
 
@@ -41,10 +41,11 @@ class Action:
     overdue: bool
     goal: Goal | None
     value: float | None
-    """Where the goal's number stands."""
+    bound: float | None
+    """Where the goal's number stands, and where it must get to."""
     gain: float | None
-    urgent: bool
-    """Whether it serves a target that is not green."""
+    light: Light
+    """Of the worst target that it serves; green if none."""
 
     def to_dict(self) -> dict[str, Any]:
         told = {k: str(v) for k, v in vars(self).items() if isinstance(v, Note | date)}
@@ -83,9 +84,9 @@ class Agenda:
         return list(kept.values())
 
     def actions(self, commitments: Sequence[Commitment]) -> list[Action]:
-        """Open before done, unmet targets first, and then by the score to be won back."""
+        """Open before done, by the light of their target, and then by the score to be won back."""
         shown = [self._action(c) for c in commitments if self._is_recent(c)]
-        return sorted(shown, key=lambda a: (bool(a.closed), not a.urgent, -self._worth(a)))
+        return sorted(shown, key=lambda a: (bool(a.closed), LIGHTS.index(a.light), -self._worth(a)))
 
     def notes(self, commitments: Sequence[Commitment]) -> Iterator[Note]:
         known = {commitment.id for commitment in commitments}
@@ -126,9 +127,12 @@ class Agenda:
     def _settled(self, commitment: Commitment) -> Commitment:
         goal = self._goal_of(commitment)
         progress = self._progress(goal)
-        is_done = self._own(commitment.id).done or (
-            goal and progress and goal.is_met_by(progress.value)
-        )
+        is_done = self._own(commitment.id).done
+        if goal and progress:
+            is_done |= (
+                progress.value == progress.bound
+                or (progress.value > progress.bound) == goal.at_least
+            )
         return replace(commitment, closed=(commitment.closed or self.today) if is_done else None)
 
     def _is_recent(self, commitment: Commitment) -> bool:
@@ -166,8 +170,9 @@ class Agenda:
             overdue=not commitment.closed and due < self.today,
             goal=goal,
             value=progress and progress.value,
+            bound=progress and progress.bound,
             gain=(progress and progress.gain) or None,
-            urgent=bool(served),
+            light=worst(["green", *(check.light for check in served)]),
         )
 
     def _worth(self, action: Action) -> float:

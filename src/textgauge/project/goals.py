@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from math import floor
 from typing import Literal
 
 import polars as pl
@@ -12,10 +13,10 @@ from textgauge.core.notes import Note
 from textgauge.core.results import Score
 from textgauge.project.examination import Examination
 from textgauge.project.lights import Check, Standing
-from textgauge.project.wording import compose
+from textgauge.project.wording import capitalised, compose
 
 Gauge = Literal["errors", "score", "examples", "staleness"]
-"""Errors per 100 examples, a metric's value, the test set's size, or the signs that it is stale."""
+"""Errors per example, a metric's value, the test set's size, or the signs that it is stale."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,13 +37,12 @@ class Goal:
         subject = [self.kind, self.label] if self.kind else [self.metric, self.field, self.stratum]
         return short_id(self.evaluation, self.gauge, *subject)
 
-    def is_met_by(self, value: float) -> bool:
-        return value >= self.bound if self.at_least else value <= self.bound
-
 
 @dataclass(frozen=True)
 class Progress:
     value: float
+    bound: float
+    """The goal's, as a count where the goal has a rate."""
     title: Note
     advice: Note
     gain: float | None = None
@@ -105,7 +105,7 @@ def _error_goals(examined: Examination, metrics: Sequence[str]) -> list[Goal]:
                 groups.pop(("", kind), None)
                 groups[label, kind] = cost
         for (label, kind), cost in groups.items():
-            half = 50 * cost.count / examined.measured.result.n
+            half = cost.count / 2 / examined.measured.result.n
             goal = Goal(
                 evaluation=examined.name,
                 gauge="errors",
@@ -166,7 +166,7 @@ def progress(goal: Goal, examined: Examination, unmet: Sequence[Check]) -> Progr
     if goal.gauge == "score":
         gap = max((goal.bound - standing.score.value) * (1 if goal.at_least else -1), 0)
         gain = gap * standing.n / measured.standings[goal.metric].n
-        return Progress(standing.score.value, *_about_score(goal, standing), gain)
+        return Progress(standing.score.value, goal.bound, *_about_score(goal, standing), gain)
     if all(check.target.metric != goal.metric or check.light == "red" for check in unmet):
         return None
     title = compose(
@@ -178,7 +178,7 @@ def progress(goal: Goal, examined: Examination, unmet: Sequence[Check]) -> Progr
         "Label more, drawn as the present ones were, or widen the margin.",
         "按现有的抽样方式补充标注，或进一步提升效果以拉开差距。",
     )
-    return Progress(standing.n, title, advice)
+    return Progress(standing.n, goal.bound, title, advice)
 
 
 def _of_staleness(reasons: Sequence[Note]) -> Progress:
@@ -188,7 +188,7 @@ def _of_staleness(reasons: Sequence[Note]) -> Progress:
     )
     for reason in reversed(reasons):
         advice = compose("{reason}. {advice}", "{reason}。{advice}", reason=reason, advice=advice)
-    return Progress(len(reasons), Note("Refresh the test set", "更新测试集"), advice)
+    return Progress(len(reasons), 0, Note("Refresh the test set", "更新测试集"), advice)
 
 
 def _subject(goal: Goal) -> str:
@@ -223,11 +223,13 @@ def _of_errors(goal: Goal, examined: Examination) -> Progress | None:
         count = kinds.to_list().count(goal.kind)
         share = count / max(len(kinds), 1)
     meaning = errors.meanings[goal.kind]
-    mistaken = [predicted for label, predicted in errors.confusions if label == goal.label]
-    if mistaken and goal.kind == "wrong_label":
+    taken_for = {
+        other: c.count for (label, other), c in errors.confusions.items() if label == goal.label
+    }
+    if taken_for and goal.kind == "wrong_label":
         templates = (
-            "{label}: {count:error is|errors are} “{kind}”, above all {other}",
-            "{label}：{count:,} 处“{kind}”，主要误判为 {other}",
+            "{label}: mistaken {count:time|times}, most often for {other}",
+            "{label}：误判 {count:,} 次，多误判为“{other}”",
         )
     elif goal.label:
         templates = (
@@ -235,15 +237,16 @@ def _of_errors(goal: Goal, examined: Examination) -> Progress | None:
             "{label}：{share:.0%} 的错误是“{kind}”",
         )
     else:
-        templates = "{share:.0%} of the errors are “{kind}”", "{share:.0%} 的错误是“{kind}”"
+        templates = "{Kind}: {share:.0%} of the errors", "{kind}：占全部错误的 {share:.0%}"
+    other = max(taken_for, key=taken_for.__getitem__, default="")
     title = compose(
         *templates,
         label=goal.label,
         share=share,
         count=count,
         kind=meaning.title,
-        other=next(iter(mistaken), ""),
+        Kind=capitalised(meaning.title),
+        other=other,
     )
-    return Progress(
-        100 * count / examined.measured.result.n, title, meaning.advice, cost and cost.gain
-    )
+    bound = floor(round(goal.bound * examined.measured.result.n, 6))
+    return Progress(count, bound, title, meaning.advice, cost and cost.gain)

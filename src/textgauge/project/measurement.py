@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 from textgauge.analysis.comparison import compare
 from textgauge.analysis.counted import Counted
+from textgauge.analysis.pairing import pair
 from textgauge.analysis.plan import name_metrics
-from textgauge.analysis.scoring import conclude
-from textgauge.analysis.systems import Brief, System, count_whole, line_up
+from textgauge.analysis.scoring import conclude, notes_on
+from textgauge.analysis.systems import Brief, System, count_whole
 from textgauge.analysis.verdicts import Design
 from textgauge.core.differences import Stratum
 from textgauge.core.errors import InputError
@@ -17,6 +18,7 @@ from textgauge.formats.request import Request
 from textgauge.project import people
 from textgauge.project.file import Evaluation, Project
 from textgauge.project.lights import Standing, Strata
+from textgauge.project.wording import compose
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -65,19 +67,20 @@ def _measure(project: Project, name: str) -> Measurement:
     )
     counted = count_whole(_requests(project, evaluation), brief)
     if evaluation.baseline:
-        counted = [system.counted for system in line_up(list(map(System, counted)))]
+        counted = pair(counted)
 
     # Slicing every metric would leave the tests of the strata little power.
     sliced = [next(iter(counted[-1].plan.metrics)), *(target.metric for target in each)]
     whole = [replace(c, plan=replace(c.plan, stratifiers=())) for c in counted]
     parts = [replace(c, plan=c.plan.renamed({m: m for m in sliced})) for c in counted]
-    systems = list(map(System, whole, ["baseline", "candidate"][-len(whole) :]))
+    systems = list(map(System, whole))
     result = conclude(systems[-1].summary, evaluation.inference)
     overall: Slice | Stratum = result
     notes = result.notes
     if evaluation.baseline:
-        comparison = compare(systems, evaluation.inference, Design())
-        overall, notes = comparison.comparisons[0], comparison.notes
+        overall = compare(systems, evaluation.inference, Design()).comparisons[0]
+        own = [note for note in notes_on(systems[0].summary) if note not in notes]
+        notes += tuple(compose("baseline: {note}", "基线：{note}", note=note) for note in own)
     standings = {metric: _standing(overall, metric) for metric in result.scores}
     slices = _slices(parts, evaluation) if brief.by else {}
     by_people = people.judged(project, name, judged, [system.examples for system in counted])

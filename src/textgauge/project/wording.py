@@ -18,3 +18,8 @@ def compose(en: str, zh: str, **values: Any) -> Note:
         return Note(en, zh, **plain).text(language)
 
     return verbatim(told("en"), told("zh"))
+
+
+def capitalised(note: Note) -> Note:
+    english = str(note)
+    return verbatim(english[:1].upper() + english[1:], note.text("zh"))

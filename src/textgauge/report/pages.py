@@ -67,4 +67,5 @@ def _environment(suffix: str) -> Environment:
         t=Note, numbers=numbers, asset=_asset, allowed=_allowed, version=__version__
     )
     environment.filters["toml"] = partial(json.dumps, ensure_ascii=False, default=Path.as_posix)
+    environment.filters["percent"] = numbers.percent
     return environment

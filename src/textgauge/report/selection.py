@@ -25,6 +25,7 @@ class CaseList(NamedTuple):
     """Each menu's name, and the text for each of its tags."""
     entries: list[tuple[Case, bool, Mapping[str, str], list[str]]]
     """Each case, whether it regressed, the fields to show, and its tags."""
+    marks: set[str]
 
 
 def weakest_labels(labels: Mapping[str, LabelScores]) -> dict[str, LabelScores]:
@@ -85,6 +86,7 @@ def case_list(examined: Examination) -> CaseList:
             menus[menu][tag] = text
         tags = [tag for _, tag, _ in tagged] + ["regressed"] * regressed
         entries.append((case, regressed, fields, tags))
+    marks = {mark.kind for case, _ in examined.cases for one in case.passages for mark in one.marks}
     return CaseList(
-        [(name, dict(sorted(tags.items()))) for name, tags in menus.items() if tags], entries
+        [(name, dict(sorted(tags.items()))) for name, tags in menus.items() if tags], entries, marks
     )

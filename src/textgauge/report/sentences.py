@@ -9,7 +9,7 @@ from textgauge.core.results import Score
 from textgauge.project.file import Project, Target
 from textgauge.project.gate import Judgement
 from textgauge.project.lights import Check, Condition, Light, Standing
-from textgauge.project.wording import compose
+from textgauge.project.wording import capitalised, compose
 from textgauge.report import numbers
 
 if TYPE_CHECKING:
@@ -120,7 +120,7 @@ def _row(
         interval=numbers.interval_of(standing.score),
         baseline=value(before, language) if before else "",
         target=tuple(note.text(language) for note in _terms(check.target)) if check else (),
-        sentence=(_sentence(check) if check else _change(standing)).text(language),
+        sentence=capitalised(_sentence(check) if check else _change(standing)).text(language),
     )
 
 
@@ -162,14 +162,19 @@ def headline(judgement: Judgement) -> Note:
 
 def _terms(target: Target) -> list[Note]:
     templates = {
-        "at_least": ("≥ {bound:g}", "≥ {bound:g}"),
-        "at_most": ("≤ {bound:g}", "≤ {bound:g}"),
-        "max_drop": ("drop ≤ {bound:g}", "降幅 ≤ {bound:g}"),
+        "at_least": ("≥ {bound}", "≥ {bound}"),
+        "at_most": ("≤ {bound}", "≤ {bound}"),
+        "max_drop": ("drop ≤ {bound}", "降幅 ≤ {bound}"),
     }
     return [
-        *(Note(*templates[rule], bound=bound) for rule, bound in target.bounds.items()),
+        *(Note(*templates[rule], bound=_bound(bound)) for rule, bound in target.bounds.items()),
         *(Note("in each {field}", "每个 {field}", field=field) for field in target.each),
     ]
+
+
+def _bound(bound: float) -> str:
+    """As it was typed, but 0.80 for 0.8."""
+    return f"{bound:.2f}" if 0 < bound < 1 and bound == round(bound, 2) else f"{bound:g}"
 
 
 def _sentence(check: Check) -> Note:
@@ -183,7 +188,7 @@ def _sentence(check: Check) -> Note:
     finding = _finding(condition)
     if condition.field:
         return compose(
-            "Where {field} is {stratum}, it {finding}.",
+            "Where {field} is {stratum}: {finding}.",
             "在 {field} 为“{stratum}”的样本上，{finding}。",
             field=condition.field,
             stratum=condition.stratum,
@@ -194,11 +199,9 @@ def _sentence(check: Check) -> Note:
             "{finding}, in every stratum too", "{finding}，各分层也都满足", finding=finding
         )
     if condition.rule == "max_drop" or condition.needed or not check.standing.difference:
-        return compose("It {finding}.", "{finding}。", finding=finding)
+        return compose("{finding}.", "{finding}。", finding=finding)
     trend = _trend(check.standing)
-    return compose(
-        "It {finding}, and {trend}.", "{finding}，{trend}。", finding=finding, trend=trend
-    )
+    return compose("{finding}; {trend}.", "{finding}，{trend}。", finding=finding, trend=trend)
 
 
 def _finding(condition: Condition) -> Note:
@@ -223,7 +226,7 @@ def _finding(condition: Condition) -> Note:
         case "amber", True:
             doubt = Note("may have fallen by more than is allowed", "尚不能排除降幅超出允许范围")
         case _:
-            doubt = Note("is too near the target to tell", "与目标太接近，尚难判断")
+            doubt = Note("too near the target to tell", "与目标太接近，尚难判断")
     if not condition.needed:
         return doubt
     return compose(
@@ -237,13 +240,13 @@ def _finding(condition: Condition) -> Note:
 def _change(standing: Standing) -> Note:
     if standing.difference is None:
         return Note("There is no target or baseline to judge it by.", "没有可对照的目标或基线。")
-    return compose("It {trend}.", "{trend}。", trend=_trend(standing))
+    return compose("{trend}.", "{trend}。", trend=_trend(standing))
 
 
 def _trend(standing: Standing) -> Note:
     difference = standing.difference
     if difference is None or difference.value is None or difference.verdict == "inconclusive":
-        return Note("shows no clear change from the baseline", "与基线无明显差异")
+        return Note("no clear change from the baseline", "与基线无明显差异")
     size = numbers.number(abs(difference.value), places(standing.score))
     if difference.verdict == "better":
         return Note("beats the baseline by {size}", "比基线好 {size}", size=size)

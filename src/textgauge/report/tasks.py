@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from textgauge.core.notes import Language, Note
 from textgauge.project.actions import Action
 from textgauge.project.review import Review
+from textgauge.project.wording import verbatim
 from textgauge.report import numbers, sentences
 
 _GAUGES = {
-    "errors": (Note("such errors per 100 examples", "每百条样本中的此类错误"), 2),
-    "examples": (Note("examples", "样本数"), 0),
-    "staleness": (Note("signs of a stale test set", "测试集过时的迹象数"), 0),
+    "errors": Note("such errors", "此类错误的数量"),
+    "examples": Note("examples", "样本数"),
+    "staleness": Note("signs of a stale test set", "测试集过时的迹象数"),
 }
 
 
@@ -32,26 +33,27 @@ class Task:
 def describe(action: Action, review: Review, language: Language) -> Task:
     told = {
         "title": action.title,
-        "advice": action.advice or Note("", ""),
+        "advice": action.advice or verbatim(""),
         "owner": action.owner or Note("unassigned", "待指派"),
         "state": _state(action, review),
     }
     if goal := action.goal:
         standing = review.evaluations[goal.evaluation].measured.standings.get(goal.metric)
         places = sentences.places(standing.score) if standing else 0
-        metric = Note("{metric}", "{metric}", metric=goal.metric)
-        told["gauge"], digits = _GAUGES.get(goal.gauge, (metric, places))
+        digits = places if goal.gauge == "score" else 0
+        where = Note("{metric} in that stratum", "该分层的 {metric}", metric=goal.metric)
+        told["gauge"] = _GAUGES.get(goal.gauge, where if goal.field else verbatim(goal.metric))
         told["subject"] = review.project.title_of(goal.evaluation)
         told["goal"] = Note(
             "{sign} {bound}, now {value}",
             "{sign} {bound}，当前 {value}",
             sign="≥" if goal.at_least else "≤",
-            bound=numbers.number(goal.bound, digits),
+            bound=numbers.number(action.bound, digits),
             value=numbers.number(action.value, digits),
         )
         if standing and action.gain and not action.closed:
             gain = action.gain if standing.score.higher_is_better else -action.gain
-            told["gain"] = Note("{gain}", "{gain}", gain=numbers.number(gain, places, signed=True))
+            told["gain"] = verbatim(numbers.number(gain, places, signed=True))
     return Task(action=action, **{name: note.text(language) for name, note in told.items()})
 
 
