@@ -28,9 +28,12 @@ def races(data: Path, scratch: Path) -> Iterator[Race]:
     yield from _against_rust(f"{len(predictions):,} WMT segments", predictions, references, True)
     documents = _documents(predictions), _documents(references)
     yield from _against_rust(f"{len(documents[0])} long documents", *documents, False)
+    tenfold = predictions * 10, references * 10
+    yield from _against_rust(f"{len(tenfold[0]):,} segments", *tenfold, False)
+    yield _chinese_bleu(wmt / "en-zh")
     yield _chinese_rouge(data / "summarization" / "csds-final")
     yield _many_references(data / "summarization" / "summeval")
-    yield _one_at_a_time(predictions[:200], references[:200])
+    yield from (_reward(predictions[:1024], references[:1024], batch) for batch in (1, 64))
     yield _whole_command(wmt / "zh-en")
 
 
@@ -76,6 +79,18 @@ def _against_rust(
     )
 
 
+def _chinese_bleu(folder: Path) -> Race:
+    predictions = _lines(min(folder.glob("*.hyp.*")))
+    sets = [_lines(path) for path in sorted(folder.glob("*.ref.*"))]
+    references = [list(texts) for texts in zip(*sets, strict=True)]
+    return Race(
+        work=f"Chinese BLEU, {len(predictions):,} segments with {len(sets)} references each",
+        peer_name="sacrebleu",
+        ours=_scorer(predictions, references, ["bleu(tokenize=zh)"]),
+        peer=lambda: [sacrebleu.corpus_bleu(predictions, sets, tokenize="zh").score],
+    )
+
+
 def _chinese_rouge(folder: Path) -> Race:
     predictions = _lines(folder / "PGN_true_preds.txt")
     references = _lines(folder / "gold_refs.txt")
@@ -106,12 +121,20 @@ def _many_references(folder: Path) -> Race:
     )
 
 
-def _one_at_a_time(predictions: list[str], references: list[str]) -> Race:
+def _reward(predictions: list[str], references: list[str], batch: int) -> Race:
     pairs = list(zip(predictions, references, strict=True))
+
+    def rewards(rows: slice) -> np.ndarray:
+        sides = {"prediction": predictions[rows], "reference": references[rows]}
+        run = tg.score("generation", **sides, metrics=["bleu"], interval=False)
+        return run.per_example()["bleu"].to_numpy()
+
     return Race(
-        work=f"BLEU, {len(pairs)} calls of one sentence",
+        work=f"Sentence BLEU as a reward, {len(pairs):,} sentences, {batch} a call",
         peer_name="sacrebleu",
-        ours=lambda: [_scorer([p], [r], ["bleu(effective_order=true)"])()[0] for p, r in pairs],
+        ours=lambda: np.concatenate(
+            [rewards(slice(i, i + batch)) for i in range(0, len(pairs), batch)]
+        ),
         peer=lambda: [sacrebleu.sentence_bleu(p, [r]).score for p, r in pairs],
     )
 

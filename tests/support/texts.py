@@ -3,9 +3,7 @@
 import random
 import unicodedata
 
-import polars as pl
-
-from textgauge.core.examples import Examples
+from support import edited
 
 ENGLISH = "the The a boat boats left leaving early ran running generously skies relational 7 x2"
 QUIRKS = (
@@ -40,9 +38,7 @@ def random_pairs(count, seed=0, most_references=1, words=WORDS, gaps=GAPS, longe
 
 def examples_of(predictions, references):
     """Examples for generation. Each reference is a text or a list of texts."""
-    lists = [[texts] if isinstance(texts, str) else texts for texts in references]
-    schema = {"prediction": pl.String, "reference": pl.List(pl.String)}
-    return Examples("generation", pl.DataFrame([predictions, lists], schema, orient="col"))
+    return edited.examples_of("generation", predictions, references)
 
 
 def reference_sets(references):

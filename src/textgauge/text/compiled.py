@@ -33,6 +33,10 @@ Types = tuple[np.dtype[Any] | None, ...]
 """For each argument, an array's type, or None for a whole number."""
 
 
+int64 = cast(Callable[[Any], int], np.int64)
+"""Widens a number within a kernel, where an ``int`` has 64 bits."""
+
+
 def kernel(function: Callable[P, None]) -> Callable[P, None]:
     """Compile on first call. Arguments are whole numbers and contiguous one-dimensional arrays.
 
@@ -96,7 +100,7 @@ def _helpers(function: FunctionType) -> dict[str, FunctionType]:
 
 
 def _description(function: FunctionType) -> object:
-    """All that the machine code is made from: the function's code, constants, tuples and helpers."""
+    """All that the machine code is made from: bytecode, constants, tuples and helpers."""
     code, helpers = function.__code__, _helpers(function)
     constants = [function.__globals__.get(name) for name in code.co_names]
     return (

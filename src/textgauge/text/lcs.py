@@ -1,10 +1,10 @@
 """Longest common subsequences, 64 tokens at a time (Crochemore et al., 2001; Hyyrö, 2004)."""
 
 import numpy as np
-from numpy import int64, uint64
+from numpy import uint64
 
 from textgauge.core.arrays import Ints, Numbers
-from textgauge.text.compiled import inline, kernel
+from textgauge.text.compiled import inline, int64, kernel
 from textgauge.text.tokens import Tokens
 
 WORD = 64

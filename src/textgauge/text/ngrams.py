@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy import int64, uint64
+from numpy import uint64
 
 from textgauge.core.arrays import Ints, Numbers
-from textgauge.text.compiled import inline, kernel
+from textgauge.text.compiled import inline, int64, kernel
 from textgauge.text.scan import GOLDEN, table_bits, table_size
 from textgauge.text.tokens import Tokens, number
 
@@ -25,6 +25,8 @@ def overlap(tokens: Tokens, order: int) -> Overlap:
     matches = np.zeros((texts - groups, order), np.int64)
     pooled = np.zeros((groups, order), np.int64)
     size = table_size(tokens.largest_group)
+    predicted, seen, most = np.zeros((3, size), np.uint32)
+    places, slots, used = np.empty((3, tokens.largest_group + 1), np.uint32)
     _overlap(
         tokens.ids,
         tokens.offsets,
@@ -33,8 +35,7 @@ def overlap(tokens: Tokens, order: int) -> Overlap:
         matches.ravel(),
         pooled.ravel(),
         np.zeros(size, np.uint64),
-        *np.zeros((3, size), np.uint32),
-        *np.empty((3, tokens.largest_group + 1), np.uint32),
+        *(predicted, seen, most, places, slots, used),
         np.empty(texts, np.int64),
     )
     return Overlap(matches, pooled)
@@ -42,7 +43,7 @@ def overlap(tokens: Tokens, order: int) -> Overlap:
 
 def ngram_counts(lengths: Ints, order: int) -> Ints:
     """How many n-grams texts of these lengths have, with a column for each order from 1."""
-    return np.maximum(lengths[:, None] - np.arange(order), 0)
+    return np.asarray(np.maximum(lengths[:, None] - np.arange(order), 0))
 
 
 def repeats(tokens: Tokens, order: int) -> Ints:

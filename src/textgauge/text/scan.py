@@ -4,7 +4,7 @@ Their inner loops choose values, not paths: a branch that depends on the text is
 every word. Indices are unsigned, which spares Numba's check for negative ones.
 """
 
-from numpy import int64, uint64
+from numpy import uint64
 
 from textgauge.core.arrays import Numbers
 from textgauge.text.alphabet import (
@@ -22,7 +22,7 @@ from textgauge.text.alphabet import (
     PLAIN,
     POINT,
 )
-from textgauge.text.compiled import inline, kernel
+from textgauge.text.compiled import inline, int64, kernel
 
 GOLDEN = uint64(0x9E3779B97F4A7C15)
 FULL_WIDTH_LEAD = "！".encode()[0]

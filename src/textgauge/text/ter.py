@@ -7,10 +7,10 @@ They are sacrebleu's. Only a band around the diagonal is searched, so the work i
 from typing import NamedTuple
 
 import numpy as np
-from numpy import int64, uint64
+from numpy import uint64
 
 from textgauge.core.arrays import Ints, Numbers
-from textgauge.text.compiled import inline, kernel
+from textgauge.text.compiled import inline, int64, kernel
 from textgauge.text.tokens import Tokens
 
 BEAM = 25

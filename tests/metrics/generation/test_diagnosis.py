@@ -110,6 +110,19 @@ def test_evidence_marks_faults_and_differences_from_the_nearest_reference():
     ]
 
 
+def test_bertscore_shows_its_own_token_matches(tmp_path):
+    models = pytest.importorskip("support.models")
+    models.tiny_model("bert").save_pretrained(tmp_path)
+    models.tiny_tokenizer().save_pretrained(tmp_path)
+    examples = examples_of("generation", ["old rain fell 7"], ["the train left"], text=["soup"])
+    metric = create("generation", tg.metric("bertscore", model=str(tmp_path), layer=2))
+    ((source, reference, prediction),) = GENERATION.evidence(examples, metric.settle(examples))
+    assert source.text == "soup"
+    assert reference.marks
+    assert all(mark.label for mark in reference.marks)
+    assert prediction.marks[-1].kind == "invented_number"
+
+
 @pytest.mark.parametrize("spelling", ["bleu", "chrf", "rougeLsum", "ter", "exact_match"])
 def test_marks_stay_inside_any_text(spelling):
     examples = examples_of("generation", *random_pairs(60, most_references=3))

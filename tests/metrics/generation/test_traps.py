@@ -52,6 +52,11 @@ CASES = {
         ["利润增长5%"],
         {"rouge1(tokenize=words+char)": 2 / 11, "rouge1(tokenize=char)": 1 / 6},
     ),
+    "ROUGE may keep letter case": (
+        "E卡",
+        ["e卡"],
+        {"rouge1(tokenize=char)": 1, "rouge1(tokenize=char, lowercase=false)": 0.5},
+    ),
     "an empty output is not left out": (f"{EARLY}\n", [f"{EARLY}\n{SOUP}"], {"rouge1": 0.5}),
     "a long text": (MANY_WORDS, [MANY_WORDS], {"rougeL": 1, "rougeLsum": 1}),
     "ROUGE is the plain mean": (

@@ -84,7 +84,7 @@ class Chrf(TextMetric, TextStatistic):
             score = self._f_score(*shares).mean(axis=1)
         else:
             score = self._f_score(*_mean_shares(matches, predicted, gold))
-        return np.minimum(100 * score, 100.0)
+        return np.asarray(np.minimum(100 * score, 100.0))
 
     def _f_score(self, precision: Floats, recall: Floats) -> Floats:
         weight = self.beta**2

@@ -90,8 +90,8 @@ def evidence(examples: Examples, metric: Metric) -> Sequence[Sequence[Passage]]:
     """The source, the nearest reference and the prediction: what differs, and what is at fault."""
     predictions = examples.prediction.fill_null("").to_list()
     marks: list[list[Mark]] = [[] for _ in predictions]
-    for row, kind, spelt in _faults(examples).select("row", "kind", "spelt").iter_rows():
-        marks[row] += [Mark(*place, kind) for place in _places(predictions[row], kind, spelt)]
+    for row, kind, spelt in _faults(examples).group_by("row", "kind").agg("spelt").iter_rows():
+        marks[row] += [Mark(*place, kind) for place in _places(predictions[row], kind, set(spelt))]
     if isinstance(metric, bertscore.BertScore):
         pairs = bertscore.evidence(examples, metric)
     else:
@@ -163,9 +163,9 @@ def _nearest(examples: Examples) -> pl.Series:
     return examples.reference.explode().gather(best)
 
 
-def _places(prediction: str, kind: str, spelt: str) -> Sequence[tuple[int, int]]:
+def _places(prediction: str, kind: str, numbers: set[str]) -> Sequence[tuple[int, int]]:
     if kind == "invented_number":
-        return places(prediction, spelt)
+        return places(prediction, numbers)
     if kind == "repetitive":
         texts = pl.Series([prediction])
         starts = repeats(_WORDS.encode(texts, np.arange(2)), REPEATED_ORDER)
@@ -185,6 +185,9 @@ def _compared(prediction: str, reference: str, tokenizer: Tokenizer) -> list[Pas
 
 def _marked(passage: Passage, faults: Sequence[Mark]) -> Passage:
     """A fault's mark takes the place of the plain differences within it."""
-    kept = (m for m in passage.marks if all(m.start < f.start or m.end > f.end for f in faults))
-    marks = sorted([*kept, *faults], key=lambda mark: mark.start)
+    covered = np.zeros(len(passage.text), np.bool_)
+    for fault in faults:
+        covered[fault.start : fault.end] = True
+    kept = (mark for mark in passage.marks if not covered[mark.start : mark.end].all())
+    marks = sorted([*kept, *faults], key=lambda mark: (mark.start, mark.kind))
     return Passage(passage.role, passage.text, tuple(marks))

@@ -1,7 +1,7 @@
 """Numbers in a prediction that neither its source nor its references hold."""
 
-import re
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 
 import polars as pl
 
@@ -39,16 +39,19 @@ def invented_numbers(examples: Examples) -> pl.DataFrame:
     return verdicts.filter(~pl.col("supported")).select("row", "spelt").sort("row", "spelt")
 
 
-def places(prediction: str, spelt: str) -> list[tuple[int, int]]:
-    """Where a number stands by itself in a text, and not as part of a longer one."""
-    found, start = [], prediction.find(spelt)
-    while start >= 0:
+def places(prediction: str, invented: Container[str]) -> list[tuple[int, int]]:
+    """Where these numbers stand in a text, each whole and not as part of a longer one."""
+    claims = pl.Series([prediction]).str.extract_all(_CLAIM).item()
+    return list(_places(prediction, claims, invented))
+
+
+def _places(text: str, claims: Iterable[str], wanted: Container[str]) -> Iterator[tuple[int, int]]:
+    end = 0
+    for spelt in claims:
+        start = text.index(spelt, end)
         end = start + len(spelt)
-        before, after = prediction[max(start - 2, 0) : start], prediction[end : end + 2]
-        if not (re.search(r"\d[.,]?$", before) or re.match(r"[.,]?\d", after)):
-            found.append((start, end))
-        start = prediction.find(spelt, end)
-    return found
+        if spelt in wanted:
+            yield start, end
 
 
 def corrected(examples: Examples, invented: pl.DataFrame) -> pl.Series:
@@ -63,11 +66,21 @@ def corrected(examples: Examples, invented: pl.DataFrame) -> pl.Series:
     swaps = invented.select("row", "spelt", turn=turn).join(
         lacking.select("row", right="spelt", turn=turn), on=["row", "turn"], how="left"
     )
-    texts = examples.prediction.to_list()
+    rights: defaultdict[int, dict[str, str]] = defaultdict(dict)
     for row, spelt, right in swaps.select("row", "spelt", "right").iter_rows():
-        for start, end in reversed(places(texts[row], spelt)):
-            texts[row] = texts[row][:start] + (right or "") + texts[row][end:]
-    return pl.Series(texts, dtype=pl.String)
+        rights[row][spelt] = right or ""
+    texts = examples.prediction.gather(list(rights))
+    claims = texts.str.extract_all(_CLAIM).to_list()
+    mended = list(map(_swapped, texts, claims, rights.values()))
+    return examples.prediction.clone().scatter(list(rights), pl.Series(mended, dtype=pl.String))
+
+
+def _swapped(text: str, claims: Iterable[str], rights: Mapping[str, str]) -> str:
+    parts, done = [], 0
+    for start, end in _places(text, claims, rights):
+        parts += [text[done:start], rights[text[start:end]]]
+        done = end
+    return "".join([*parts, text[done:]])
 
 
 def _known(examples: Examples) -> pl.Series:

@@ -104,6 +104,7 @@ def _check_sentences(tokens: Tokens, batch: Batch) -> None:
 @dataclass(frozen=True, kw_only=True)
 class Rouge(TokenizedMetric, Mean):
     variant: Variant
+    lowercase: bool = option(True, "Ignore letter case, as words and ascii always do.")
     stem: bool = option(False, "Reduce English words to their Porter stems.")
     part: Part = option("f1", "Which of the three scores to report.")
 
@@ -111,7 +112,7 @@ class Rouge(TokenizedMetric, Mean):
 
     @property
     def statistic(self) -> RougeCounts:
-        tokenizer = self.tokenizer(lowercase=True, stem=self.stem)
+        tokenizer = self.tokenizer(lowercase=self.lowercase, stem=self.stem)
         return RougeCounts(tokenizer, frozenset({(self.variant, self.part)}), None)
 
     @property

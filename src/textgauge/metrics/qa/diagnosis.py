@@ -102,10 +102,10 @@ def _kinds(examples: Examples, matches: Matches) -> pl.Series:
 
 def _passages(row: dict[str, Any], nearest: int, kind: str) -> list[Passage]:
     prediction, answers = row["prediction"] or "", row["reference"] or [""]
-    if kind == "correct":
-        surplus, lacking = [(0, len(prediction))] if prediction else [], []
-    else:
+    if kind != "correct":
         surplus, lacking = differences(prediction, answers[nearest], Tokenizer("words+char"))
+    else:
+        surplus, lacking = [(0, len(prediction))] if prediction else [], []
     marks = {nearest: tuple(Mark(*stretch, kind) for stretch in lacking)}
     return [
         *([Passage("input", row["text"])] if row.get("text") else []),
