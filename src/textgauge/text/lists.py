@@ -8,8 +8,13 @@ from textgauge.core.arrays import Ints, offsets_of
 
 def flatten(lists: pl.Series) -> tuple[pl.Series, Ints]:
     """The items of all lists, and how many each list holds. A null holds none."""
-    items = lists.explode(empty_as_null=False, keep_nulls=False)
-    return items, lists.list.len().fill_null(0).to_numpy().astype(np.int64)
+    return lists.explode(empty_as_null=False, keep_nulls=False), lengths_of(lists)
+
+
+def lengths_of(lists: pl.Series) -> Ints:
+    """How many items each list holds. A null holds none."""
+    lengths = lists.list.len()
+    return (lengths.fill_null(0) if lengths.has_nulls() else lengths).to_numpy().astype(np.int64)
 
 
 def nest(items: pl.Series, lengths: Ints) -> pl.Series:

@@ -85,7 +85,7 @@ def decode(sentences: pl.Series) -> Chunks:
     A chunk goes on while the type stays the same and no tag marks a start or an end.
     """
     tags, lengths = flatten(sentences)
-    inside = tags.ne(OUTSIDE).fill_null(False)
+    inside = tags != OUTSIDE
     position = np.flatnonzero(inside.to_numpy())
     distinct, (code,) = factorize(tags.filter(inside))
     parsed = [parse_tag(tag) for tag in distinct]

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from support.reading import read, said, write
@@ -43,6 +45,7 @@ def test_a_repeated_mention_takes_successive_occurrences(answer):
         '[{"text": "Ada", "type": "PER"}, {"te',
         '{"PER": "Ada"}\n{"PER": "A',
         "抱歉，我无法完成。",
+        "I cannot",
         "[" * 5000,
     ],
 )
@@ -79,3 +82,14 @@ def test_mentions_against_offsets_need_the_text():
 def test_a_broken_line_of_the_file_is_an_error():
     with pytest.raises(InputError, match="line 2: this is not valid JSON"):
         f1(write("out.jsonl", '{"id": "c1", "output": "[]"}\n{"id": "c2", "out\n'), GOLD)
+
+
+@pytest.mark.parametrize("labels", [("Result", "Method"), ("START", "END"), ("name", "address")])
+def test_labels_may_be_named_like_the_parts_of_an_entity(labels):
+    gold = [{"text": "a b", "label": [[0, 1, labels[0]], [2, 3, labels[1]]]}]
+    assert f1([json.dumps(dict(zip(labels, "ab", strict=True)))], gold) == 1
+
+
+def test_too_many_mentions_in_one_text_are_refused():
+    with pytest.raises(InputError, match="more than 10,000 different mentions"):
+        answered(json.dumps({"PER": list(map(str, range(10_001)))}))

@@ -151,3 +151,8 @@ def test_tags_meet_spans_through_the_text():
         f1(words, [{"tokens": ["in", "Oslo", "."], "label": [[1, 2, "X"]]}])
     with pytest.raises(InputError, match="do not spell the text"):
         f1(words, GOLD)
+
+
+def test_many_texts_without_entities_may_come_first():
+    rows = [{"text": TEXT, "label": []}] * 1000 + [{"text": TEXT, "label": [[2, 7, "风险"]]}]
+    assert f1(write("a.jsonl", rows), rows) == 1

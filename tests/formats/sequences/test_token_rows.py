@@ -130,6 +130,7 @@ def test_another_spelling_gets_a_note():
         (PREDICTED.replace("LOC", "GPE").replace("PER", "PERSON"), "no label in common"),
         (PREDICTED.replace("B-LOC", "U-LOC").replace("B-PER", "S-PER"), "line 5: .* two schemes"),
         (PREDICTED.replace(" O", " 0"), "line 2: the tag '0' is a number"),
+        (PREDICTED.replace("\n", "\r"), "CR alone"),
         ("", "no examples"),
     ],
 )
@@ -148,3 +149,8 @@ def test_one_file_holds_both_sides():
 def test_a_reference_alone_is_not_scored_against_its_other_columns(content):
     with pytest.raises(InputError, match=r"one column of tags|no label in common"):
         f1(write("gold", content))
+
+
+def test_tags_may_be_bare_types_or_numbers():
+    assert f1(write("bare", "a PER PER\nb O LOC\nc ORG ORG\n")) == pytest.approx(0.8)
+    assert f1(write("numbers", "a 1 1\nI 0 0\n"), labels=["O", "B-X"]) == 1

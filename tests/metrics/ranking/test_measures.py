@@ -149,3 +149,14 @@ def test_the_signature_holds_all_that_can_change_the_score():
 def test_senseless_options_are_refused(spelling):
     with pytest.raises(InputError):
         create("ranking", spelling)
+
+
+def test_queries_count_the_same_in_chunks(monkeypatch):
+    examples = ranked(*random_run(3))
+    statistic = create("ranking", "ndcg").statistic
+    whole = statistic.count(examples)
+    monkeypatch.setattr("textgauge.metrics.ranking.measure.CHUNK_DOCUMENTS", 100)
+    metric = create("ranking", "ndcg")
+    assert (
+        metric.per_example(statistic.count(examples)).tolist() == metric.per_example(whole).tolist()
+    )

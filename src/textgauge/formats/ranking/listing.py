@@ -35,7 +35,8 @@ class Entries:
 
     def keys(self) -> Ints:
         """A hash of each pair of query and document."""
-        return self.document.hash().to_numpy() + self.query.astype(np.uint64) * _ODD_MIXER
+        hashes: Ints = self.document.hash().to_numpy()
+        return hashes + self.query.astype(np.uint64) * _ODD_MIXER
 
     @staticmethod
     def concat(parts: Sequence["Entries"]) -> "Entries":

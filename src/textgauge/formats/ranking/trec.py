@@ -76,7 +76,7 @@ def read_trec(source: Source, role: str, given_format: str | None) -> Listing:
     if layout.value == "value":
         meaning = _third_field(source, given_format, batches, sample)
         name = "msmarco" if meaning == "rank" else "scores"
-    shown = {} if name == "trec" else {meaning: str(layout.fields.index(layout.value) + 1)}
+    shown = {} if name == "trec" else {str(meaning): str(layout.fields.index(layout.value) + 1)}
     described = Input(role, source.name, name, shown)
     queries = Side(ids.to_frame(), pl.DataFrame(), described, (*source.notes, *notes))
     return Listing(queries, len(ids), batches, meaning)

@@ -18,6 +18,7 @@ from textgauge.formats.sequences.sides import FORMATS, read_side
 from textgauge.formats.sequences.spans import as_spans
 from textgauge.formats.side import Side
 from textgauge.formats.tables import check_formats
+from textgauge.text.lists import lengths_of
 
 
 def load(request: Request) -> Examples:
@@ -74,7 +75,7 @@ def _finish(examples: Examples, sides: dict[str, Marks], reading: Reading) -> Ex
 def _with_empty_sides_as_spans(sides: dict[str, Marks]) -> dict[str, Marks]:
     """Lists that are all empty are lists of spans, unless the other side has tags."""
     tagged = {role: marks for role, marks in sides.items() if marks.entities is None}
-    if any(marks.tags.list.len().sum() for marks in tagged.values()):
+    if any(lengths_of(marks.tags).any() for marks in tagged.values()):
         return sides
     return sides | {role: replace(m, entities=m.tags.to_list()) for role, m in tagged.items()}
 

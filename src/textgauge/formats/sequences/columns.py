@@ -8,7 +8,7 @@ from textgauge.formats.names import EITHER_LABEL, TEXT, USUAL, fold, names
 from textgauge.formats.request import Reading
 from textgauge.formats.side import no_column, value_column
 from textgauge.formats.table import Table
-from textgauge.text.tags import OUTSIDE, is_entity_tag
+from textgauge.text.tags import OUTSIDE, is_entity_tag, parse_tag
 
 TOKENS = names("tokens token words word form chars char characters 词 词语 单词 字 字符")
 SENTENCE = names("sentence_id sent_id sentence_idx sentence# sentence sent 句子编号")
@@ -82,7 +82,11 @@ def _by_position(table: Table, task: str, roles: Sequence[str], reading: Reading
     This is a guess, which must not turn words, scores or predictions into references.
     """
     chosen = {r: table.find((), reading.column_of(r), option=f"--{r}-column") for r in roles}
-    free = [column for column in _tag_columns(table, task) if column not in chosen.values()]
+    free = [
+        column
+        for column in _tag_columns(table, task == "ner" and not reading.labels)
+        if column not in chosen.values()
+    ]
     if len(free) < list(chosen.values()).count(None):
         raise table.error(*_ONE_SIDE)
     found = {role: chosen[role] or free.pop() for role in reversed(roles)}
@@ -101,15 +105,20 @@ def _by_position(table: Table, task: str, roles: Sequence[str], reading: Reading
     return found
 
 
-def _tag_columns(table: Table, task: str) -> list[str]:
+def _tag_columns(table: Table, are_entity_tags: bool) -> list[str]:
     columns = [c for c in table.columns if c.isdecimal() and not _holds_scores(table, c)]
-    if task != "ner":
+    if not are_entity_tags:
         return columns
     samples = {column: _sample(table, column) for column in columns}
     marked = [c for c, cells in samples.items() if 10 * sum(map(is_entity_tag, cells)) > len(cells)]
+    if not marked:
+        return columns
     # Bare types, such as PER, show themselves by standing in another column too.
-    tags = set(samples[marked[-1]]) if marked else set()
-    return [c for c in columns if c in marked or tags.issuperset(samples[c])] if tags else columns
+    types = {parse_tag(tag).label for tag in samples[marked[-1]]}
+    bare = [
+        c for c, cells in samples.items() if 2 * sum(map(types.__contains__, cells)) > len(cells)
+    ]
+    return [column for column in columns if column in marked or column in bare]
 
 
 def _holds_scores(table: Table, column: str) -> bool:

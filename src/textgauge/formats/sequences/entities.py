@@ -54,8 +54,10 @@ class LayoutError(ValueError):
 @lru_cache(maxsize=1024)
 def keys_among(keys: tuple[Any, ...]) -> Keys:
     folded = {fold(str(key)): key for key in keys}
-    usual = (map(fold, names) for names in (_STARTS, _ENDS, _LABELS, _MENTIONS, _WRAPPERS))
-    return Keys(*(tuple(folded[name] for name in names if name in folded) for names in usual))
+    usual = (map(fold, names) for names in (_STARTS, _ENDS, _LABELS, _MENTIONS))
+    start, end, label, mention = (tuple(folded[n] for n in names if n in folded) for names in usual)
+    # With a capital, Result is more likely a label.
+    return Keys(start, end, label, mention, tuple(key for key in _WRAPPERS if key in keys))
 
 
 def entities_in(cell: Any) -> list[Entity]:
@@ -92,7 +94,8 @@ def _from_object(record: Mapping[Any, Any], label: Any = None) -> Iterator[Entit
     keys = keys_among(tuple(record))
     start, end = _first(record, keys.start), _first(record, keys.end)
     own, mention = _first(record, keys.label), _first(record, keys.mention)
-    if start is not None and not isinstance(start, list):
+    # START may be a label too.
+    if start is not None and not (own is None and isinstance(start, (list, dict, str))):
         # Hugging Face respells a `word`, and may call the label `entity`.
         mention = None if mention is record.get("word") else mention
         if own is None and label is None:
@@ -104,10 +107,14 @@ def _from_object(record: Mapping[Any, Any], label: Any = None) -> Iterator[Entit
             yield _entity(None, None, own or label, mention)
     elif label is not None:
         yield from _from_places(record, label)
-    elif isinstance(inner := _first(record, keys.wrapper), list | Mapping):
+    elif _wraps(inner := _first(record, keys.wrapper)):
         yield from entities_in(inner)
     else:
         yield from _by_label(record)
+
+
+def _wraps(value: Any) -> bool:
+    return isinstance(value, _RECORD) or (isinstance(value, list) and str not in map(type, value))
 
 
 def _by_label(record: Mapping[Any, Any]) -> Iterator[Entity]:
@@ -149,7 +156,7 @@ def _entity(start: Any, end: Any, label: Any, mention: str | None = None) -> Ent
 
 
 @lru_cache(maxsize=4096, typed=True)
-def _label(value: str | Real) -> str | None:
+def _label(value: object) -> str | None:
     return key_of(text_of(value) or "")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from textgauge.core.errors import InputError, listing
-from textgauge.formats.labels.prediction import case_problem
+from textgauge.formats.labels.mistakes import case_problem
 from textgauge.formats.labels.spelling import case_twins
 from textgauge.formats.request import Reading
 from textgauge.formats.sequences import tags

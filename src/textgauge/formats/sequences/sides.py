@@ -62,11 +62,11 @@ def _table(value: Any, roles: Sequence[str], reading: Reading) -> Table:
     if not is_path(value):
         return read_table(tags.quick_column(value), roles[-1], reading)
     source, given = open_source(value, reading.encoding), reading.format_of(roles[-1])
+    is_plain = given is None and detect_format(source) in {"lines", "tsv", "csv"}
+    if is_plain and "\r" in source.head.strip() and "\n" not in source.head.strip():
+        raise source.error("its lines end in CR alone", "Save it with LF or CRLF line ends.")
     if given in ("conll", "conllu") or (
-        given is None
-        and source.suffix != ".csv"
-        and detect_format(source) in {"lines", "tsv", "csv"}
-        and conll.claims(source, both_sides=len(roles) > 1)
+        is_plain and source.suffix != ".csv" and conll.claims(source, both_sides=len(roles) > 1)
     ):
         return conll.read_conll(source)
     return read_table(source, roles[-1], reading, names=NAMES)

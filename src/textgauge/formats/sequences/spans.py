@@ -16,6 +16,9 @@ from textgauge.text.placement import lay_out, locate_tokens, tokens_of
 Rows = list[list[Entity] | None]
 Texts = list[str | None]
 
+MOST_MENTIONS = 10_000
+"""In one text, which is searched once for each."""
+
 _GIVE_TEXT = "Add a column named text to one of the files."
 
 
@@ -82,6 +85,11 @@ def _fit_tokens(tagged: Marks, spanned: Marks, texts: Texts) -> None:
 def _place_all(reference: Rows | None, prediction: Rows, texts: Texts, marks: Marks) -> None:
     for row, predicted in enumerate(prediction):
         wanted = (reference[row] if reference else None) or []
+        if not (unplaced := _mentions([*wanted, *(predicted or ())])):
+            continue
+        if len(set(unplaced)) > MOST_MENTIONS:
+            problem = f"one text has more than {MOST_MENTIONS:,} different mentions without offsets"
+            raise marks.error(problem, "Split the text, or give offsets.", row)
         if reference and (mentions := _mentions(wanted)):
             # A reference is never dropped: what the text lacks is written after it.
             known = texts[row] or ""

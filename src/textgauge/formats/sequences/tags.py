@@ -66,7 +66,9 @@ def look_like_tags(lists: pl.Series) -> bool:
         for word in plain
     )
     return not any(word.startswith(("{", "[{", "[[", "[(", "```")) for word in words[:1]) and (
-        2 * tags >= len(words) or (OUTSIDE in plain and not any('"' in word for word in plain))
+        2 * tags > len(words)
+        or not words
+        or (OUTSIDE in plain and not any('"' in word for word in plain))
     )
 
 
@@ -109,7 +111,7 @@ def _part(pattern: str, group: int, items: pl.Series) -> pl.Series:
 
 def tidy(marks: Marks, task: str, labels: Sequence[str] | None) -> tuple[Marks, list[str]]:
     """The side with its tags trimmed and its numbered tags named, and its distinct tags."""
-    tags, _ = flatten(marks.tags)
+    tags = marks.tags.explode(empty_as_null=False, keep_nulls=False)
     distinct = tags.filter(tags.ne_missing(OUTSIDE)).unique(maintain_order=True).to_list()
     spelling = {}
     for tag in distinct:
@@ -128,7 +130,7 @@ def tidy(marks: Marks, task: str, labels: Sequence[str] | None) -> tuple[Marks, 
         _check_scheme(marks, names)
     if marks.role == "reference" and names:
         is_bare = task == "ner" and not any(parse_tag(name).mark for name in names)
-        if is_bare and not (flatten(marks.tags)[0] == OUTSIDE).any():
+        if is_bare and not (tags == OUTSIDE).any():
             problem = f"no tag is O or has a prefix such as B-: {listing(map(repr, names[:6]))}"
             remedy = "Tag the other tokens O. Give mentions with their labels, as (text, label)."
             raise marks.error(problem, remedy, 0)

@@ -10,15 +10,16 @@ from textgauge.core.notes import Note
 from textgauge.formats.sequences.marks import Marks
 from textgauge.formats.sequences.tags import IGNORED
 from textgauge.formats.table import first_true
-from textgauge.text.lists import flatten, nest, place_of, with_nulls
+from textgauge.text.lists import flatten, lengths_of, nest, place_of, with_nulls
 
 
 def check_lengths(reference: Marks, prediction: Marks) -> None:
     """Over the sentences that both have. An empty prediction is a wrong one, and no mismatch."""
     size = min(len(reference.tags), len(prediction.tags))
-    wanted, given = (side.tags[:size].list.len().fill_null(0) for side in (reference, prediction))
-    if (row := first_true((wanted != given) & (given > 0))) is None:
+    wanted, given = (lengths_of(side.tags)[:size] for side in (reference, prediction))
+    if not (unequal := (wanted != given) & (given > 0)).any():
         return
+    row = int(unequal.argmax())
     where = f" (line {reference.frame['line'][row]})" if "line" in reference.frame else ""
     problem = f"the sentence has {given[row]} tokens, but {wanted[row]} in {reference.file}{where}"
     token = 0
@@ -91,11 +92,11 @@ def _check_same_words(
 def scored_tokens(reference: Marks, prediction: Marks) -> dict[str, Marks]:
     """Both sides less the tokens that the reference ignores. An empty prediction is missing."""
     tags, lengths = flatten(reference.tags)
-    is_empty = (prediction.tags.list.len() == 0) & pl.Series(lengths > 0)
-    given = with_nulls(prediction.tags, is_empty.fill_null(False))
-    prediction = replace(prediction, frame=prediction.frame.with_columns(tags=given))
+    if (is_empty := (lengths_of(prediction.tags) == 0) & (lengths > 0)).any():
+        given = with_nulls(prediction.tags, pl.Series(is_empty))
+        prediction = replace(prediction, frame=prediction.frame.with_columns(tags=given))
     sides = {"reference": reference, "prediction": prediction}
-    if (scored := tags.ne_missing(IGNORED)).all():
+    if (scored := tags != IGNORED).all():
         return sides
     row = np.repeat(np.arange(len(lengths)), lengths)
     left = np.bincount(row[scored.to_numpy()], minlength=len(lengths))

@@ -8,6 +8,7 @@ import polars as pl
 
 from textgauge.core.arrays import Bools, Floats, Ints, Numbers, offsets_of
 from textgauge.core.examples import Examples
+from textgauge.text.lists import flatten
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,9 +107,9 @@ class Matching:
 
 def _flatten(lists: pl.Series) -> pl.DataFrame:
     """The lists' records one under the other, each with the `row` that it came from."""
-    lengths = lists.list.len().fill_null(0).to_numpy()
-    records = lists.explode(empty_as_null=False, keep_nulls=False).struct.unnest()
-    return records.hstack([pl.Series("row", np.repeat(np.arange(len(lists)), lengths))])
+    records, lengths = flatten(lists)
+    row = pl.Series("row", np.repeat(np.arange(len(lists)), lengths))
+    return records.struct.unnest().hstack([row])
 
 
 def _places(group: Ints) -> Ints:

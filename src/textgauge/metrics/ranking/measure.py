@@ -12,11 +12,14 @@ from textgauge.core.examples import Examples
 from textgauge.core.metric import Statistic
 from textgauge.core.notes import Note
 from textgauge.core.options import option
+from textgauge.core.parallel import map_chunks
 from textgauge.core.tally import Tally, Totals
 from textgauge.metrics.mean import Mean
 from textgauge.metrics.ranking.hits import Graded, Hits, Matching
+from textgauge.text.lists import lengths_of
 
 DEEPEST_CUT = 10**9
+CHUNK_DOCUMENTS = 2**17
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,6 +107,17 @@ class QueryValues(Statistic):
         return QueryValues(tuple(dict.fromkeys(self.measures + other.measures)))
 
     def count(self, examples: Examples) -> Tally:
+        # A few queries at a time, so that matching their documents takes little memory.
+        documents = (lengths_of(examples.prediction) + lengths_of(examples.reference)).sum()
+        queries = max(int(len(examples) * CHUNK_DOCUMENTS / (documents or 1)), 1)
+        parts = map_chunks(
+            lambda rows: self._counts(examples.take(rows)), len(examples), queries, "Scoring"
+        )
+        return Tally(
+            len(examples), {n: np.concatenate([part[n] for part in parts]) for n in parts[0]}
+        )
+
+    def _counts(self, examples: Examples) -> dict[str, Numbers]:
         matching = Matching(examples)
         hits, extremes = matching.hits, matching.tie_extremes()
         counts: dict[str, Numbers] = {"examples": np.ones(len(examples))}
@@ -113,7 +127,7 @@ class QueryValues(Statistic):
             counts |= {name: values, f"{name} worst": worst, f"{name} best": best}
             if isinstance(measure, RelevanceMeasure):
                 counts[f"{name} hopeless"] = measure.relevant_count(hits) == 0
-        return Tally(len(examples), counts)
+        return counts
 
     def notes(self, totals: Totals) -> Iterable[Note]:
         yield from self._hopeless_notes(totals)
