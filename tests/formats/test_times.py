@@ -5,7 +5,7 @@ import pytest
 
 from textgauge.core.errors import InputError
 from textgauge.formats.table import Table, line_numbers
-from textgauge.formats.times import TimeReading, as_times, times_in
+from textgauge.formats.times import TimeReading, as_times, times_around, times_in
 
 TEN_IN_SHANGHAI = datetime(2027, 1, 14, 2, 0, tzinfo=UTC)
 SHANGHAI = TimeReading("Asia/Shanghai")
@@ -97,3 +97,18 @@ def test_what_is_no_time_is_refused_by_its_line(cell):
 def test_a_mistyped_zone_gets_a_suggestion():
     with pytest.raises(InputError, match="Asia/Shanghai"):
         TimeReading("Asia/Shanghia")
+
+
+@pytest.mark.parametrize("zone", ["Etc/GMT-14", "Etc/GMT+12"])
+@pytest.mark.parametrize("spelling", ["%FT%T%:z", "%d/%b/%Y:%T %z", "%Y/%m/%d %T"])
+def test_rough_times_fall_on_the_right_side_of_an_edge(spelling, zone):
+    exact = pl.datetime_range(
+        date(2027, 1, 9), date(2027, 1, 19), "20m", time_zone="UTC", eager=True
+    )
+    table = Table(
+        "log", "csv", exact.dt.convert_time_zone(zone).dt.strftime(spelling).to_frame("t")
+    )
+    for edge in exact[300:372:6]:
+        rough = times_around(table, "t", TimeReading(zone), [edge])
+        assert (rough < edge).to_list() == (exact < edge).to_list()
+        assert rough.n_unique() < len(exact)

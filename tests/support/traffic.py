@@ -1,51 +1,48 @@
-"""Made-up streams of monitor events."""
+"""Made-up queries in Chinese, and logs of them."""
 
-import json
+import datetime as dt
 import random
+import signal
+import subprocess
+import sys
 
-from textgauge.monitor.records import timestamp
+import polars as pl
 
-START = 1_799_056_800  # 2027-01-04T10:00:00Z
-WINDOW = 300
-
-
-def event(name, seconds, role, value, **fields):
-    return {"id": name, "time": timestamp(START + seconds), "role": role, "value": value, **fields}
-
-
-def request(name, seconds, baseline="a", candidate="a", reference="a", **fields):
-    values = {"baseline": baseline, "candidate": candidate, "reference": reference}
-    return [event(name, seconds, role, value, **fields) for role, value in values.items()]
+TODAY = dt.date(2027, 1, 31)
+CHARACTERS = [chr(0x4E00 + 7 * at) for at in range(600)]
 
 
-def traffic(drops, pairs=50, seed=0, first=0):
-    """A window for each of `drops`: the candidate's true loss, or None for no traffic.
-
-    The paired differences in accuracy have a standard deviation of 0.3.
-    """
-    chance = random.Random(seed)
-    for window, drop in enumerate(drops, first):
-        for number in range(0 if drop is None else pairs):
-            truth, wrong = chance.sample("abc", 2)
-            draw, differing = chance.random(), max(0.09, abs(drop))
-            baseline = wrong if draw < (differing - drop) / 2 or draw > 0.95 else truth
-            candidate = (
-                wrong if (differing - drop) / 2 <= draw < differing or draw > 0.95 else truth
-            )
-            seconds, region = (window + number / pairs) * WINDOW, chance.choice(["north", "南"])
-            yield from request(
-                f"w{window}r{number}", seconds, baseline, candidate, truth, region=region
-            )
+def queries(count, seed=0, length=10):
+    """Texts that are no duplicates of each other."""
+    draw = random.Random(seed)
+    return ["".join(draw.choices(CHARACTERS, k=length)) for _ in range(count)]
 
 
-def as_lines(events):
-    return [e if isinstance(e, bytes) else json.dumps(e).encode() for e in events]
+def labelled(texts, first=0, **fields):
+    ids = [f"c{at}" for at in range(first, first + len(texts))]
+    labels = ["ab"[ord(text[0]) % 2] for text in texts]
+    return pl.DataFrame({"id": ids, "text": texts, "label": labels, **fields})
 
 
-def as_file(events):
-    return b"".join(line + b"\n" for line in as_lines(events))
+def log_of(texts, last_day=TODAY, days=20, **fields):
+    end = dt.datetime.combine(last_day, dt.time(12))
+    times = [f"{end - dt.timedelta(at % days):%Y-%m-%d %H:%M:%S}" for at in range(len(texts))]
+    return pl.DataFrame({"time": times, "query": texts, **fields})
 
 
-def rounded(value):
-    """Sums in another order differ in their last digits."""
-    return json.loads(json.dumps(value), parse_float=lambda text: round(float(text), 9))
+def run_killed(renames, *arguments):
+    """Runs a command that is killed when it has put so many files in place."""
+    script = f"""
+import os, signal, sys
+from textgauge.cli import run
+done, replace = [], os.replace
+def replace_or_die(*paths):
+    if len(done) < {renames}:
+        done.append(replace(*paths))
+    if len(done) == {renames}:
+        os.kill(os.getpid(), signal.SIGKILL)
+os.replace = replace_or_die
+run(sys.argv[1:])
+"""
+    finished = subprocess.run([sys.executable, "-c", script, *map(str, arguments)], check=False)
+    assert finished.returncode == -signal.SIGKILL

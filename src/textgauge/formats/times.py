@@ -5,8 +5,10 @@ is taken apart by regular expressions.
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import polars as pl
@@ -61,11 +63,15 @@ _FAST_FORMATS = (
     ),
     "%Y-%m-%d",
     "%Y/%m/%d",
+    "%d/%b/%Y",
 )
-_OFFSET = re.compile(r"(?:\s?([+-])(\d\d):?(\d\d))?$")
+_DATE_HEAD = r"^(\d{4}[-/]\d\d[-/]\d\d[T ]|\d\d/[A-Z][a-z]{2}/\d{4})"
+_WRAPPED = re.compile(
+    r"(?P<opening>\[?)(?P<clock>.{8,30}?)"
+    r"(?P<closing>(?:\s?(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d))?\]?)"
+)
 _EPOCH_SECONDS = (10**8, 10**10)
 """From 1973 to 2286. Larger numbers count milli-, micro- or nanoseconds."""
-_EARLIEST = datetime(1000, 1, 1)
 _MICROSECONDS_A_MINUTE = 60_000_000
 
 
@@ -135,6 +141,25 @@ def times_in(table: Table, column: str, reading: TimeReading) -> pl.Series:
     return instants
 
 
+def times_around(
+    table: Table, column: str, reading: TimeReading, edges: Sequence[datetime]
+) -> pl.Series:
+    """`times_in`, several times faster, but exact only in which side of each edge a time is on.
+
+    A time whose date is days from every edge is not parsed further, and stands as that date.
+    """
+    if table[column].dtype != pl.String or not re.match(_DATE_HEAD, table[column][0] or ""):
+        return times_in(table, column, reading)
+    heads = table[column].str.head(11)
+    distinct = heads.unique()
+    days = as_times(distinct.str.extract(_DATE_HEAD).str.strip_chars_end("T "), TimeReading())[0]
+    for edge in edges:
+        days = days.set((days - edge).abs() < timedelta(2), None)
+    instants = heads.replace_strict(distinct, days, return_dtype=INSTANT)
+    rows = instants.is_null().arg_true()
+    return instants.scatter(rows, times_in(table.take(rows), column, reading))
+
+
 def as_times(cells: pl.Series, reading: TimeReading) -> Times:
     """Each cell's instant, and which cells hold something that is no time."""
     instants = _in_one_spelling(cells, reading)
@@ -168,27 +193,27 @@ def _in_one_spelling(cells: pl.Series, reading: TimeReading) -> pl.Series:
     if cells.dtype.is_numeric():
         return _from_epoch(cells)
     first = cells.first(ignore_nulls=True) if cells.dtype == pl.String else None
-    if isinstance(first, str):
-        if first[:10].isdecimal():
-            return _from_epoch(cells)
-        offset = _OFFSET.search(first.removesuffix("]"))
-        assert offset is not None
-        opening, closing = ("[", "]") if first.startswith("[") else ("", "")
-        for spelling in _FAST_FORMATS:
-            # As a literal, an offset parses several times faster.
-            whole = f"{opening}{spelling}{offset[0]}{closing}"
-            if _clocks(pl.Series([first]), whole).is_not_null().all():
-                clocks = _clocks(cells, whole)
-                if offset[0]:
-                    return _less_offset(clocks, *offset.groups())
-                return clocks.cast(INSTANT) if whole.endswith("Z") else reading.localise(clocks)
-    return pl.Series(dtype=INSTANT).clear(len(cells))
-
-
-def _clocks(texts: pl.Series, spelling: str) -> pl.Series:
-    clocks = texts.str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
+    if isinstance(first, str) and first[:10].isdecimal():
+        return _from_epoch(cells)
+    found = _WRAPPED.fullmatch(first) if isinstance(first, str) else None
+    if not found or not (spelling := _fast_format(re.sub(r"\d", "1", found["clock"]))):
+        return pl.Series(dtype=INSTANT).clear(len(cells))
+    # As a literal, an offset parses several times faster.
+    whole = f"{found['opening']}{spelling}{found['closing']}"
+    clocks = cells.str.to_datetime(whole, time_unit="us", strict=False, cache=False)
     # To Polars, 04/01/27 is a day of the year 4.
-    return clocks.set(clocks < _EARLIEST, None)
+    clocks = clocks.set(clocks.to_physical() < 0, None)
+    if found["sign"]:
+        return _less_offset(clocks, *found.group("sign", "hours", "minutes"))
+    return clocks.cast(INSTANT) if "Z" in spelling else reading.localise(clocks)
+
+
+@lru_cache(maxsize=256)
+def _fast_format(shape: str) -> str | None:
+    tries = pl.select(
+        pl.lit(shape).str.to_datetime(f, strict=False).alias(f) for f in _FAST_FORMATS
+    )
+    return next((one.name for one in tries if not one.has_nulls()), None)
 
 
 def _less_offset(clocks: pl.Series, sign: str, hours: str, minutes: str | None) -> pl.Series:

@@ -10,7 +10,7 @@ from textgauge.core.errors import InputError
 from textgauge.core.examples import Examples
 from textgauge.core.tasks import ScoredTask
 from textgauge.formats import names
-from textgauge.formats.cells import as_text
+from textgauge.formats.cells import as_text, listed
 from textgauge.formats.frozen import CORE, Layout, Manifest, Version, digest
 from textgauge.formats.request import Reading
 from textgauge.testset.intake import read_as
@@ -162,4 +162,4 @@ def _is_taken(field: str) -> bool:
 def _general(column: pl.Series) -> pl.Series:
     if column.name != "reference":
         return as_text(column)
-    return column if column.dtype == pl.List else column.cast(pl.List(column.dtype))
+    return column if column.dtype == pl.List else listed(column)

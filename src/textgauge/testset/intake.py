@@ -26,7 +26,8 @@ _QRELS = re.compile(
     r'(?:\S+[ \t]+\S+[ \t]+\S+[ \t]+-?\d+\s*\n)+\Z|\s*\{\s*"[^"]*"\s*:\s*\{\s*"[^"]*"\s*:\s*\d'
 )
 _SENTENCE_BREAK = re.compile(r"\S[ \t]+[!-~]+\r?\n\r?\n")
-_LONGEST_LABEL = 40
+_LONGEST_LABELS = {False: 12, True: 120}
+"""In bytes, by whether the values repeat. Longer ones are texts."""
 
 
 def as_rows(file: Any, reading: Reading) -> tuple[pl.DataFrame, Layout]:
@@ -119,8 +120,6 @@ def _likely_tasks(value: Table | Source) -> Iterator[ScoredTask]:
     yield from ("classification", "generation")
     if has(*names.RATING):
         yield "ratings"
-    if columns and columns <= names.TEXT[0].union(*names.ID):
-        yield "perplexity"
     if isinstance(value, Source):
         # Blank lines: questions with no answer, or a second reference with gaps.
         yield "qa"
@@ -138,5 +137,5 @@ def _fits(cases: Examples) -> bool:
         )
     column = names.fold(cases.inputs[0].columns.get("reference", ""))
     is_named = any(column in group for group in names.EITHER_LABEL)
-    is_short = not (values.str.len_chars() > _LONGEST_LABEL).any()
-    return is_named or (is_short and 2 * values.n_unique() <= len(values) + 2)
+    repeats = 2 * values.n_unique() <= len(values)
+    return is_named or not (values.str.len_bytes() > _LONGEST_LABELS[repeats]).any()

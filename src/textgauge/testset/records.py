@@ -124,7 +124,8 @@ def _passes(counted: Counted, pass_mark: float | None) -> tuple[pl.Series, str]:
     name, task = headline(counted), counted.plan.task
     if pass_mark is None and task in _RIGHT_OR_WRONG and (found := find_faults(counted, name)):
         rows = pl.int_range(len(counted.examples), eager=True)
-        return ~rows.is_in(found.faults["row"].cast(pl.Int64).implode()), f"no error under {name}"
+        is_faultless = ~rows.is_in(found.faults["row"].cast(pl.Int64).implode())
+        return is_faultless & counted.examples.prediction.is_not_null(), f"no error under {name}"
     metric, scores = counted.plan.metrics[name], counted.per_example()
     if name not in scores:
         remedy = "Name first, with -m, a metric that scores a single example."

@@ -29,7 +29,7 @@ from textgauge.formats.times import (
     TimeReading,
     UnknownDateOrderError,
     date_order_of,
-    times_in,
+    times_around,
 )
 
 MOST_STRATA = 10_000
@@ -176,8 +176,8 @@ class _Sampler:
     def _recent(self, table: Table, draws: pl.Series) -> _Batch:
         log = self.log
         time, text = log.columns(table)
-        times, texts = times_in(table, time, log.times), as_text(table[text])
         start, end = map(log.times.midnight, (log.first_day, log.date + dt.timedelta(1)))
+        times, texts = times_around(table, time, log.times, (start, end)), as_text(table[text])
         is_recent = times.is_between(start, end, closed="left") & (texts.str.len_bytes() > 0)
         found = {name: table.named(name) for name in self.fields if table.named(name) != text}
         found |= {name: table.find((), name, option="--by") for name in self.by}

@@ -54,6 +54,9 @@ def _inputs(table: Table, reading: Reading) -> Iterator[pl.Series]:
     if not usual and table.headed and table.format not in {"csv", "tsv"}:
         problem = f"no column is known to hold the text: it has {listing(table.columns, 20)}"
         raise table.error(problem, "Name that column text.")
+    if not usual:
+        # What was taken for a header may be the first example.
+        yield pl.Series(table.columns)
     for column in usual or table.columns:
         if names.fold(column) in _TURNS:
             turns = (turn for cell in table.values(column) for turn in objects_in(cell))

@@ -1,0 +1,103 @@
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import textgauge as tg
+
+
+def frame(*rows, columns="id text label"):
+    return pl.DataFrame(rows, schema=columns.split(), orient="row")
+
+
+def kinds(changes):
+    return sorted((change.kind, change.id) for change in changes.changes)
+
+
+def test_diff_names_what_was_added_removed_relabelled_and_reworded(kept, cli):
+    kept.release("v1", frame(("1", "x", "a"), ("2", "y", "b"), ("3", "z", "a"), ("5", "u", "a")))
+    kept.release("v2", frame(("4", "w", "b"), ("2", "y", "a"), ("1", "x", "a"), ("5", "v", "a")))
+    expected = [("added", "4"), ("relabelled", "2"), ("removed", "3"), ("reworded", "5")]
+    assert kinds(kept.diff()) == expected
+    shown = cli("testset", "diff", "set", "v1", "v2").out
+    assert "v1 to v2: 1 added, 1 removed, 1 relabelled, 1 reworded" in shown
+    listed = cli("testset", "list", "set", "--json").json["versions"]
+    assert [(v["name"], v["parent"], v["added"]) for v in listed] == [
+        ("v1", None, 4),
+        ("v2", "v1", 1),
+    ]
+
+
+def test_cases_without_ids_are_known_by_their_texts(kept):
+    kept.release("v1", frame(("x", "a"), ("x", "a"), ("y", "b"), columns="text label"))
+    kept.release("v2", frame(("y", "a"), ("x", "a"), columns="text label"))
+    assert [change.kind for change in kept.diff().changes] == ["relabelled", "removed"]
+
+
+def test_the_order_of_spans_and_labels_is_no_change(kept):
+    kept.release("v1", [{"id": 1, "text": "xy", "label": [[0, 1, "A"], [1, 2, "B"]]}])
+    kept.release("v2", [{"id": 1, "text": "xy", "label": [[1, 2, "B"], [0, 1, "A"]]}])
+    assert not kept.diff().changes
+
+
+def test_labels_are_added_and_corrected_and_fields_stay(kept):
+    kept.release("v1", frame(("1", "x", "a", 7), ("2", "y", "b", 8), columns="id text label zone"))
+    labels = frame(("3", "z", "c"), ("1", "x", "b"), ("4", "w", " "), columns="id text reference")
+    preview = kept.release("v2", labels, add=True, preview=True)
+    assert kinds(preview.changes) == [("added", "3"), ("relabelled", "1")]
+    assert kept.verify().versions == ("v1",)
+    notes = list(map(str, kept.release("v2", labels, add=True).notes))
+    assert notes == ["1 label is new to the set: 'c'", "1 row has no label and is left out"]
+    assert kept.cases().rows() == [("1", "x", "b", 7), ("2", "y", "b", 8), ("3", "z", "c", None)]
+
+
+def test_several_labels_join_a_set_of_single_ones(kept):
+    kept.release("v1", frame(("1", "x", "a")))
+    released = kept.release("v2", [{"id": 2, "text": "y", "label": ["a", "b"]}], add=True)
+    assert kinds(released.changes) == [("added", "2")]
+    assert kept.cases()["reference"].to_list() == [["a"], ["a", "b"]]
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [
+        (frame(("1", "another text", "a")), "in the set it has 'x'"),
+        (frame(("2", "y", "A")), "letter case"),
+        (frame(("2", "y", "")), "no row has been labelled"),
+        (["b"], "neither ids nor texts"),
+    ],
+)
+def test_labels_that_would_spoil_the_set_are_refused(kept, labels, message):
+    kept.release("v1", frame(("1", "x", "a")))
+    with pytest.raises(tg.InputError, match=message):
+        kept.release("v2", labels, add=True)
+
+
+@pytest.mark.parametrize(
+    ("conll", "text", "span", "tags"),
+    [
+        ("EU B-ORG\nsays O\n\n", "In New York, too", [3, 11], "O B-X I-X O O"),
+        ("北 B-LOC\n京 E-LOC\n\n", "去石家庄", [1, 4], "O B-X I-X E-X"),
+        ("北京 B-LOC\n欢迎 O\n\n", "我们去上海！", [3, 5], "O O B-X O"),
+    ],
+)
+def test_spans_join_a_set_of_tags_in_its_own_tokens(kept, conll, text, span, tags):
+    Path("g.txt").write_text(conll)
+    kept.release("v1", "g.txt")
+    kept.release("v2", [{"text": text, "label": [[*span, "X"]]}], add=True)
+    assert kept.cases()["reference"][1].to_list() == tags.split()
+    assert kept.diff().counts["added"] == len(kept.diff().changes) == 1
+
+
+def test_options_given_at_release_need_not_be_given_again(kept):
+    Path("g.csv").write_text("key,first,second\n1,a|b,x\n2,b,x\n")
+    kept.release("v1", "g.csv", id_column="key", reference_column="first", label_separator="|")
+    run = tg.score("classification", prediction={"2": ["b"], "1": ["a"]}, reference="set@v1")
+    assert run["micro_f1"].value == pytest.approx(0.8)
+
+
+def test_shards_become_one_version(kept):
+    Path("shards").mkdir()
+    for at in range(2):
+        frame((str(at), "x", "a")).write_csv(f"shards/{at}.csv")
+    assert kept.release("v1", "shards").version.parts["core"].cases == 2
