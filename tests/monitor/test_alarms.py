@@ -1,6 +1,6 @@
 import pytest
 
-from support.traffic import START, WINDOW, as_lines, request, traffic
+from support.events import START, WINDOW, as_lines, request, traffic
 from textgauge.api.monitor import replay, settings_for
 from textgauge.monitor.engine import Monitor
 from textgauge.monitor.store import Store

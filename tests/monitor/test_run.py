@@ -10,8 +10,8 @@ from contextlib import closing
 
 import pytest
 
+from support.events import as_file, as_lines, rounded, traffic
 from support.services import eventually, serving
-from support.traffic import as_file, as_lines, rounded, traffic
 from textgauge import InputError
 from textgauge.api.monitor import monitor_status, replay, settings_for, watch
 from textgauge.monitor.engine import Monitor

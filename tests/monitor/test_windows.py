@@ -5,7 +5,7 @@ import random
 import pytest
 
 import textgauge as tg
-from support.traffic import WINDOW, as_file, as_lines, event, request, rounded, traffic
+from support.events import WINDOW, as_file, as_lines, event, request, rounded, traffic
 from textgauge.api.monitor import replay, settings_for
 from textgauge.monitor.engine import Monitor
 from textgauge.monitor.scoring import MOST_SLICES, OTHER

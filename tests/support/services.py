@@ -55,7 +55,7 @@ def running(command, port, **options):
 
 
 @contextmanager
-def serving(answer, port=0):
+def serving(answer):
     """An HTTP server. `answer` maps (path, headers, body) to (status, body[, headers])."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -75,7 +75,10 @@ def serving(answer, port=0):
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", port), Handler) as server:
+    class Server(ThreadingHTTPServer):
+        request_queue_size = 128
+
+    with Server(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"

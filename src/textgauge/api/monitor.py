@@ -3,16 +3,18 @@
 import json
 import os
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import fields
+from functools import partial
+from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from textgauge.analysis.plan import MetricLike, name_metrics
 from textgauge.api.arguments import several
-from textgauge.core.errors import InputError, suggest
+from textgauge.core.errors import InputError, MissingExtraError, suggest
 from textgauge.core.notes import Language
 from textgauge.core.tasks import scored_task
 from textgauge.formats.request import Reading
@@ -112,6 +114,30 @@ def watch(
                     break
                 on_news(monitor.feed(*batch) if batch else monitor.idle())
         return monitor.history()
+
+
+def watch_on_flink(
+    task: str,
+    source: str,
+    *,
+    output: str,
+    once: bool = False,
+    parallelism: int | None = None,
+    jars: Sequence[Path] = (),
+    name: str | None = None,
+    influx: str | None = None,
+    notify: str | Iterable[str] | None = None,
+    language: Language = "en",
+    **options: Any,
+) -> None:
+    """As `watch`, but as a Flink job that writes its news to files under `output`."""
+    settings = settings_for(task, **options)
+    if find_spec("pyflink") is None:
+        raise MissingExtraError("Flink", "flink")
+    from textgauge.monitor.flink.job import run_job
+
+    channels = partial(channels_for, name or task, influx, several(notify), language)
+    run_job(settings, channels, source, output, once=once, parallelism=parallelism, jars=jars)
 
 
 def monitor_status(state: Place = "monitor.db") -> History:

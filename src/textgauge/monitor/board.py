@@ -31,7 +31,7 @@ class Board:
 
     def __init__(self, settings: Settings, saved: Mapping[str, Any]) -> None:
         self._settings = settings
-        self._tick: int = saved.get("tick", NO_TICK)
+        self.tick: int = saved.get("tick", NO_TICK)
         self._drops = Drops(settings, saved.get("drops"))
         self._silences = Silences(settings, saved.get("silences"))
         self._reported: dict[int, Pane] = {}
@@ -54,7 +54,7 @@ class Board:
                 name, pane = f"window {key}", self._reported.get(key)
             yield name, pane and panes.save(pane)
         if self._has_ticked:
-            yield "tick", self._tick
+            yield "tick", self.tick
             yield "drops", self._drops.saved()
             yield "silences", self._silences.saved()
         self._changed, self._has_ticked = set(), False
@@ -64,17 +64,22 @@ class Board:
             self._pending[revision] = panes.merge(self._pending.get(revision, {}), pane)
             self._changed.add(revision)
 
+    @property
+    def newest(self) -> int:
+        """The latest window that holds anything."""
+        return max([NO_TICK, *self._reported, *(revision.window for revision in self._pending)])
+
     def has_revisions(self) -> bool:
         """Whether a window that has closed has changed since."""
-        return any(revision.window < self._tick for revision in self._pending)
+        return any(revision.window < self.tick for revision in self._pending)
 
     def advance(self, tick: int, plan: Plan | None, flush_before: float = -inf) -> News:
         """Report what is due before `tick`, and all there is of windows before `flush_before`."""
         due = sorted(r for r in self._pending if r.due < tick or r.window < flush_before)
-        if tick <= self._tick and not due:
+        if tick <= self.tick and not due:
             return News()
-        self._tick, self._has_ticked = max(tick, self._tick), True
-        notices = list(self._silences.update(self._tick, self._heard()))
+        self.tick, self._has_ticked = max(tick, self.tick), True
+        notices = list(self._silences.update(self.tick, self._heard()))
         for revision in due:
             added = self._pending.pop(revision)
             pane = panes.merge(self._reported.get(revision.window, {}), added)
@@ -87,7 +92,7 @@ class Board:
             self._windows({w: self._reported[w] for _, w in due}, plan),
             sorted(notices, key=lambda notice: notice.time),
         )
-        oldest = self._settings.oldest_kept(self._tick)
+        oldest = self._settings.oldest_kept(self.tick)
         self._drops.forget_before(oldest)
         for window in [window for window in self._reported if window < oldest]:
             del self._reported[window]

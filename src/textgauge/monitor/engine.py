@@ -10,17 +10,12 @@ from textgauge.core.errors import InputError
 from textgauge.core.notes import Note
 from textgauge.monitor.board import Board
 from textgauge.monitor.channels import Channel
-from textgauge.monitor.clock import NO_TICK, Clock, Ticked
+from textgauge.monitor.clock import Clock, Ticked
 from textgauge.monitor.events import parse
-from textgauge.monitor.join import join, unmatched, window_of
+from textgauge.monitor.intake import Intake
 from textgauge.monitor.records import History, News, SetAside, Window
-from textgauge.monitor.scoring import Scorer
 from textgauge.monitor.settings import Settings
 from textgauge.monitor.store import Store
-
-# Finding the requests to forget means reading them all, so it is done a few times a lateness.
-_SWEEPS = 8
-_FURTHEST_LABEL = 366 * 86_400
 
 _NOTES = {
     "duplicates": (
@@ -66,12 +61,12 @@ class Monitor:
         self._settings, self._store, self._channels = settings, store, channels
         self._set_aside: list[SetAside] = []
         self._clock = Clock(settings, self._set_aside, saved.get("clock"))
-        self._scorer = Scorer(settings, saved.get("scorer"))
+        self._intake = Intake(settings, store, saved.get("scorer"))
+        self._scorer = self._intake.scorer
         self._board = Board(settings, saved)
         self._counts = Counter[str](saved.get("counts", {}))
         self._firsts: dict[str, str] = saved.get("firsts", {})
         self._told = Counter[str]()
-        self._swept = NO_TICK
         self._wall_clock, self._last_output = wall_clock, wall_clock()
         self.positions: dict[str, Any] = saved.get("positions", {})
         """Where each source is to go on from."""
@@ -139,18 +134,13 @@ class Monitor:
                 yield Note("{name}, so far: {why}", "{name}：{why}", name=name, why=str(objection))
 
     def _step(self, events: Sequence[Ticked], flush_before: float = -inf) -> News:
-        settings, store = self._settings, self._store
-        requests = store.requests({event.id for _, event in events})
-        joined = join(settings, events, requests, self._set_aside)
-        self._counts["duplicates"] += joined.duplicates
-        self._board.add(self._scorer.score(joined, self._set_aside))
-        news = self._board.advance(self._clock.tick, self._scorer.plan, flush_before)
+        store, tick = self._store, self._clock.tick
         with store.transaction():
-            store.save_requests(
-                (name, window_of(requests[name], settings), requests[name])
-                for name in sorted(requests)
-            )
-            self._sweep(is_last=flush_before == inf)
+            revisions, duplicates = self._intake.take(events, self._set_aside)
+            self._counts["duplicates"] += duplicates
+            self._set_aside += self._intake.sweep(tick, is_last=flush_before == inf)
+            self._board.add(revisions)
+            news = self._board.advance(tick, self._scorer.plan, flush_before)
             self._file_set_aside()
             news.notes += self._fresh_notes()
             store.add_notices(news.notices)
@@ -159,19 +149,6 @@ class Monitor:
             if store.path:
                 store.save([*self._board.changes(), *self._saved().items()])
         return news
-
-    def _sweep(self, *, is_last: bool) -> None:
-        settings, tick = self._settings, self._clock.tick
-        if is_last:
-            first, last = 0, -1
-        elif tick > self._swept + settings.windows_in(settings.lateness) // _SWEEPS:
-            first, last = settings.oldest_kept(tick), tick + settings.windows_in(_FURTHEST_LABEL)
-        else:
-            return
-        self._swept = tick
-        self._set_aside += filter(
-            None, map(unmatched, self._store.pop_requests_outside(first, last))
-        )
 
     def _file_set_aside(self) -> None:
         for kind, reason, _ in self._set_aside:

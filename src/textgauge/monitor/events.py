@@ -1,6 +1,6 @@
 """Lines of JSON become events. A line that cannot is set aside with the reason."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -41,9 +41,10 @@ class Event(NamedTuple):
 
 def parse(lines: Iterable[bytes], settings: Settings, set_aside: list[SetAside]) -> list[Event]:
     by, parsed, times, kept = settings.by, [], [], []
+    roles = ROLES if settings.needs_labels else ROLES[:2]
     for line in lines:
         try:
-            record = _record(line)
+            record = _record(line, roles)
         except ValueError as error:
             if line.strip():
                 set_aside.append(_malformed(line, str(error)))
@@ -63,7 +64,15 @@ def parse(lines: Iterable[bytes], settings: Settings, set_aside: list[SetAside])
     return events
 
 
-def _record(line: bytes) -> dict[str, Any]:
+def id_in(line: bytes) -> str:
+    """The request that a line belongs to; empty if it is malformed."""
+    try:
+        return str(_record(line, ROLES)["id"])
+    except ValueError:
+        return ""
+
+
+def _record(line: bytes, roles: Sequence[str]) -> dict[str, Any]:
     if len(line) > LONGEST_EVENT:
         raise ValueError(f"it is longer than {LONGEST_EVENT:,} bytes")
     try:
@@ -75,10 +84,10 @@ def _record(line: bytes) -> dict[str, Any]:
     for key in _KEYS:
         if key not in record:
             record[key] = _in_any_case(record, key)
-    if record["role"] not in ROLES:
+    if record["role"] not in roles:
         record["role"] = str(record["role"]).strip().lower()
-        if record["role"] not in ROLES:
-            raise ValueError("its role is not baseline, candidate or reference")
+        if record["role"] not in roles:
+            raise ValueError(f"its role is none of {', '.join(roles)}")
     record["id"] = _key(record["id"])
     if record["id"] is None:
         raise ValueError("its id is blank")

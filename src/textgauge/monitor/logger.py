@@ -51,7 +51,7 @@ class EventLog:
         if hasattr(os, "register_at_fork"):
             # Threads and Kafka clients do not survive the fork of a server's workers.
             os.register_at_fork(after_in_child=self._forget_writer)
-        atexit.register(self.flush)
+        atexit.register(self.close)
 
     def log(self, id: object, role: str, value: object, **fields: object) -> None:  # noqa: A002
         """Queue an event. `fields` may hold ``input``, ``link``, ``time`` and any field."""
@@ -73,6 +73,11 @@ class EventLog:
             time.sleep(0.005)
         if self._producer is not None:
             self._producer.flush(max(deadline - time.monotonic(), 0))
+
+    def close(self) -> None:
+        """Flush, and hang up on Kafka. It is done at exit too."""
+        self.flush()
+        self._producer = None
 
     def drop(self, count: int, error: object) -> None:
         """Count events that are lost, and warn at most once a minute."""

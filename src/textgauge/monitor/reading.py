@@ -1,9 +1,11 @@
 """Pairs become examples, by the readers of offline scoring."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 
 from textgauge.core.errors import InputError
 from textgauge.core.examples import Examples
@@ -28,11 +30,15 @@ def read(settings: Settings, rows: Sequence[Row], sample: Sequence[Row] = ()) ->
     metrics = settings.metrics.values()
     # Only these tasks score by the input, and elsewhere it may be megabytes of prompt.
     texts = inputs if settings.task in {"ner", "perplexity", "generation"} else ()
+    # Rankings are read as Python values, so giving them a type first would double the work.
+    column = partial(pl.Series, dtype=pl.Object) if settings.task == "ranking" else column_of
     examples = load(
         Request(
             task=settings.task,
-            prediction=_table("prediction", predictions, texts),
-            references=[_table("reference", references, texts)] if settings.needs_labels else (),
+            prediction=_table("prediction", column(predictions), texts),
+            references=[_table("reference", column(references), texts)]
+            if settings.needs_labels
+            else (),
             labels_needed=not metrics or not all(metric.from_scores for metric in metrics),
             reading=settings.reading,
             shard=Shard(),
@@ -55,8 +61,7 @@ def faults(attempt: Callable[[Sequence[int]], object], rows: Sequence[int]) -> d
     return {}
 
 
-def _table(role: str, values: list[Any], texts: Sequence[Any]) -> Table:
-    column = column_of(values)
+def _table(role: str, column: pl.Series, texts: Sequence[Any]) -> Table:
     if not any(isinstance(text, str) for text in texts):
         return Table(role, "list", column.to_frame(VALUE), headed=False)
     text = column_of([text if isinstance(text, str) else None for text in texts])

@@ -89,7 +89,6 @@ class Store:
         self._db.executemany("REPLACE INTO requests VALUES (?, ?, ?)", rows)
 
     def pop_requests_outside(self, first: int, last: int) -> Iterator[Request]:
-        """Forget the requests of all other windows, and give those that were unfinished."""
         outside = "FROM requests WHERE window NOT BETWEEN ? AND ?"
         for [events] in self._db.execute(
             f"SELECT events {outside} AND events NOTNULL", [first, last]

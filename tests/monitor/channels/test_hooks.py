@@ -3,8 +3,8 @@ import threading
 
 import pytest
 
+from support.events import as_file, traffic
 from support.services import serving
-from support.traffic import as_file, traffic
 from textgauge.core.notes import Note
 from textgauge.monitor.channels.base import RefusedError, UnavailableError
 from textgauge.monitor.channels.hooks import Feishu, Webhook, signature

@@ -2,8 +2,8 @@ import threading
 
 import pytest
 
+from support.events import START, WINDOW, as_file, request, traffic
 from support.services import InfluxServer, eventually, serving
-from support.traffic import START, WINDOW, as_file, request, traffic
 from textgauge.api.monitor import monitor_status, watch
 
 AWKWARD = 'a, b="c" \\\n南\\'

@@ -17,6 +17,7 @@ Html = Annotated[Path | None, Option(metavar="FILE", help="Write the HTML report
 SetAside = Annotated[
     Path | None, Option(metavar="FILE", help="Write the events that were set aside, and why.")
 ]
+Once = Annotated[bool, Option("--once", help="Stop when all there is has been read.")]
 Source = Annotated[str, Argument(metavar="SOURCE", help="A file, or kafka://HOST:PORT/TOPIC.")]
 
 
@@ -104,7 +105,7 @@ def run(
     task: options.Task,
     source: Source,
     state: State = Path("monitor.db"),
-    once: Annotated[bool, Option("--once", help="Stop when all there is has been read.")] = False,
+    once: Once = False,
     as_json: Annotated[bool, Option("--json", help="Print a JSON object a line.")] = False,
     **given: Any,
 ) -> None:
@@ -132,6 +133,25 @@ def run(
             signal.signal(number, handler)
     for note in history.notes:
         announce(layout.printable(note))
+
+
+@app.command()
+@options.taking(_measuring, _sending, _alerting, _reading)
+def flink(
+    task: options.Task,
+    source: Source,
+    output: Annotated[str, Option(metavar="FOLDER", help="Gets a JSON object a line.")],
+    once: Once = False,
+    parallelism: Annotated[int | None, Option(metavar="N", min=1, help="Of the scoring.")] = None,
+    jar: Annotated[list[Path] | None, _text("FILE", "The Kafka connector; repeatable.")] = None,
+    **given: Any,
+) -> None:
+    """Do as run does, as a Flink job."""
+    from textgauge.api.monitor import watch_on_flink
+
+    watch_on_flink(
+        task, source, output=output, once=once, parallelism=parallelism, jars=jar or (), **given
+    )
 
 
 @app.command()
