@@ -3,7 +3,7 @@ from datetime import date, timedelta
 import pytest
 
 import textgauge as tg
-from support.projects import EVALUATION, mostly_right, table, target, write
+from support.projects import EVALUATION, table, target, write
 from support.studies import hand_in, main_round, systems
 
 TEXTS = systems(60, old=0, new=0.9)

@@ -1,19 +1,14 @@
-"""What lies behind one evaluation's scores: errors, curves, bad cases, and the data's hashes."""
+"""What lies behind one evaluation's scores: errors, curves, and the data's hashes."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
-from itertools import chain, zip_longest
 from pathlib import Path
 
-import numpy as np
-
-from textgauge.analysis.cases import Casebook, Filter
 from textgauge.analysis.errors import explain, headline
-from textgauge.core.arrays import Ints
-from textgauge.core.faults import Case, Errors
+from textgauge.core.faults import Errors
 from textgauge.core.notes import Note
 from textgauge.formats.folders import files_of
 from textgauge.formats.frozen import version_of
@@ -21,8 +16,6 @@ from textgauge.metrics.classification.curves import Curve, precision_recall_curv
 from textgauge.project.file import Project
 from textgauge.project.measurement import Measurement
 
-_MOST_CASES = 40
-_MOST_CASES_IN_ALL = 160
 _MOST_CURVES = 5
 _CURVE_POINTS = 100
 _ROWS_PER_DIGEST = 50_000
@@ -73,23 +66,6 @@ class Examination:
         return {label: curves[label] for label in weakest[:_MOST_CURVES]}
 
     @cached_property
-    def cases(self) -> list[tuple[Case, bool]]:
-        """The worst of each kind and label and of the regressions, and whether each regressed."""
-        candidate, baseline = self.measured.candidate, self.measured.baseline
-        most = min(_MOST_CASES, max(_MOST_CASES_IN_ALL // len(self.project.evaluations), 1))
-        book, paired = Casebook(candidate), Casebook(candidate, baseline)
-        regressed = paired.select(Filter()) if baseline else np.empty(0, np.intp)
-        queues = [regressed, *(book.select(wanted) for wanted in self._filters())]
-        in_turn = chain.from_iterable(zip_longest(*(queue[:most].tolist() for queue in queues)))
-        rows = np.array([row for row in dict.fromkeys(in_turn) if row is not None][:most], np.intp)
-        found = zip(
-            self._with_strata(paired.cases(rows), rows),
-            np.isin(rows, regressed).tolist(),
-            strict=True,
-        )
-        return [(case, worse) for case, worse in found if worse or self._is_bad(case)]
-
-    @cached_property
     def test_set(self) -> str:
         """A hash of the examples and their references, whatever file or format they came in."""
         frame = self.measured.candidate.examples.frame
@@ -120,26 +96,6 @@ class Examination:
             ("meta", evaluation.meta),
         ]
         return [_hashed(role, name, self.project.locate(name)) for role, name in given if name]
-
-    def _with_strata(self, cases: Sequence[Case], rows: Ints) -> Iterator[Case]:
-        """Each case with the strata that it is in as its fields."""
-        candidate = self.measured.candidate
-        examples = candidate.examples.take(rows)
-        values = {f.name: f.values(examples) for f in candidate.plan.stratifiers if len(rows)}
-        for place, case in enumerate(cases):
-            yield replace(case, fields={name: found[place] for name, found in values.items()})
-
-    def _filters(self) -> Iterator[Filter]:
-        if errors := self.errors:
-            yield from (Filter(kind=kind) for kind in errors.kinds)
-            for label, kinds in errors.labels.items():
-                yield Filter(label=label, kind=next(iter(kinds)))
-        yield Filter()
-
-    def _is_bad(self, case: Case) -> bool:
-        score = self.measured.standings[self.metric].score
-        perfect = score.scale.high if score.higher_is_better else score.scale.low
-        return bool(case.kinds) or case.score not in {None, perfect}
 
 
 def _hashed(role: str, name: str, source: str) -> DataFile:

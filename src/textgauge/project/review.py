@@ -7,6 +7,7 @@ from typing import Any
 
 from textgauge.core.notes import Note
 from textgauge.project.actions import Action, Agenda
+from textgauge.project.cases import BadCase, bad_cases
 from textgauge.project.examination import Examination
 from textgauge.project.file import Project
 from textgauge.project.gate import Judgement, judge
@@ -23,6 +24,7 @@ class Review:
     evaluations: Mapping[str, Examination]
     trends: Mapping[str, Mapping[str, Sequence[Stretch]]]
     """By evaluation and metric, for those that earlier reports measured too."""
+    cases: Mapping[str, Sequence[BadCase]]
     actions: Sequence[Action]
     notes: Sequence[Note]
 
@@ -70,7 +72,7 @@ class Review:
                 ]
                 for metric, stretches in self.trends[name].items()
             },
-            "cases": [{**asdict(case), "regressed": worse} for case, worse in examined.cases],
+            "cases": [asdict(case) for case in self.cases[name]],
             "test_set": examined.test_set,
             "files": [asdict(file) for file in examined.files],
         }
@@ -102,11 +104,12 @@ def review(project: Project, *, history: bool = True, time: datetime | None = No
             trends[name] = {m: t for m, t in found.items() if sum(len(s.points) for s in t) > 1}
         commitments = agenda.renew(past.commitments(), proposals)
         past.replace_commitments(commitments)
+    actions = agenda.actions(commitments)
+    goals = [action.goal for action in actions if action.goal and not action.closed]
+    cases = {
+        name: bad_cases(e, [g for g in goals if g.evaluation == name])
+        for name, e in examined.items()
+    }
     return Review(
-        time,
-        judgement,
-        examined,
-        trends,
-        agenda.actions(commitments),
-        list(agenda.notes(commitments)),
+        time, judgement, examined, trends, cases, actions, list(agenda.notes(commitments))
     )

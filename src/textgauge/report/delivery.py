@@ -124,14 +124,14 @@ def log_to_wandb(review: Review, page: str) -> None:
                 case.name,
                 case.score,
                 case.baseline_score,
-                regressed,
+                case.regressed,
                 ", ".join(case.kinds),
                 *(
                     "\n".join(p.text for p in case.passages if p.role == role)
                     for role in _CASE_COLUMNS[-3:]
                 ),
             ]
-            for case, regressed in examined.cases
+            for case in review.cases[name]
         ]
         logged[f"{name}/bad_cases"] = wandb.Table(columns=_CASE_COLUMNS, data=rows)
     logged = {key: value for key, value in logged.items() if value is not None}

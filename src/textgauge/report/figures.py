@@ -229,7 +229,12 @@ def confusion(cells: Sequence[Confusion], language: Language) -> Figure:
     figure, axes = plots.frame(
         height, left=left, right=WIDTH - left - step * len(columns), top=top, bottom=22
     )
-    shares = [[count / sum(line) for count in line] for line in grid]
+    # Spurious answers have no reference to be a share of, so they are set against the fullest row.
+    totals = [
+        max(map(sum, grid)) if row == place(None) else sum(line)
+        for row, line in zip(rows, grid, strict=True)
+    ]
+    shares = [[count / total for count in line] for line, total in zip(grid, totals, strict=True)]
     # The root lets small confusions show beside a full diagonal.
     shades = LinearSegmentedColormap.from_list("shades", ["#f5f7fb", BLUE])
     axes.pcolormesh(

@@ -1,14 +1,14 @@
 """Which of many labels, strata and fields a page has room for."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from math import inf
 from typing import NamedTuple
 
-from textgauge.core.faults import Case
+from textgauge.core.diagnosis import Kind
 from textgauge.core.notes import Note
 from textgauge.core.results import LabelScores
-from textgauge.project.examination import Examination
+from textgauge.project.cases import BadCase
 from textgauge.project.lights import Standing
 from textgauge.project.measurement import Measurement
 
@@ -23,8 +23,8 @@ class CaseList(NamedTuple):
 
     menus: list[tuple[Note | str, Mapping[str, Note | str]]]
     """Each menu's name, and the text for each of its tags."""
-    entries: list[tuple[Case, bool, Mapping[str, str], list[str]]]
-    """Each case, whether it regressed, the fields to show, and its tags."""
+    entries: list[tuple[BadCase, Mapping[str, str], list[str]]]
+    """Each case, the fields to show, and its tags."""
     marks: set[str]
 
 
@@ -63,14 +63,13 @@ def lines(measured: Measurement) -> Iterator[tuple[str, str, Standing]]:
                 yield metric, f"{field} = {value}", standing
 
 
-def case_list(examined: Examination) -> CaseList:
-    meanings = examined.errors.meanings if examined.errors else {}
+def case_list(cases: Sequence[BadCase], meanings: Mapping[str, Kind]) -> CaseList:
     kind_menu, label_menu = Note("Kind of error", "错误类型"), Note("Label", "标签")
     menus: dict[Note | str, dict[str, Note | str]] = defaultdict(
         dict, {kind_menu: {}, label_menu: {}}
     )
     entries = []
-    for case, regressed in examined.cases:
+    for case in cases:
         fields = {
             name: value[:_LONGEST_VALUE] for name, value in list(case.fields.items())[:_MOST_FIELDS]
         }
@@ -84,9 +83,9 @@ def case_list(examined: Examination) -> CaseList:
         ]
         for menu, tag, text in tagged:
             menus[menu][tag] = text
-        tags = [tag for _, tag, _ in tagged] + ["regressed"] * regressed
-        entries.append((case, regressed, fields, tags))
-    marks = {mark.kind for case, _ in examined.cases for one in case.passages for mark in one.marks}
+        tags = [tag for _, tag, _ in tagged] + ["regressed"] * case.regressed
+        entries.append((case, fields, tags))
+    marks = {mark.kind for case in cases for one in case.passages for mark in one.marks}
     return CaseList(
         [(name, dict(sorted(tags.items()))) for name, tags in menus.items() if tags], entries, marks
     )
