@@ -12,20 +12,22 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from textgauge.api.accumulator import Accumulator as Accumulator
     from textgauge.api.agree import agree as agree
+    from textgauge.api.compare import Comparison as Comparison
     from textgauge.api.compare import compare as compare
     from textgauge.api.gate import gate as gate
     from textgauge.api.init import init as init
-    from textgauge.api.report import build_report as build_report
     from textgauge.api.monitor import monitor_status as monitor_status
     from textgauge.api.monitor import replay as replay
     from textgauge.api.monitor import watch as watch
+    from textgauge.api.report import build_report as build_report
     from textgauge.api.run import Run as Run
     from textgauge.api.score import metric as metric
     from textgauge.api.score import score as score
     from textgauge.api.study import Study as Study
-    from textgauge.api.trainer import compute_metrics as compute_metrics
     from textgauge.api.testset import TestSet as TestSet
+    from textgauge.api.trainer import compute_metrics as compute_metrics
     from textgauge.core.errors import InputError as InputError
     from textgauge.core.errors import TextgaugeError as TextgaugeError
     from textgauge.core.examples import Examples as Examples
@@ -40,7 +42,9 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, so that importing the package costs nothing.
 _HOMES = {
+    "Accumulator": "api.accumulator",
     "agree": "api.agree",
+    "Comparison": "api.compare",
     "compare": "api.compare",
     "init": "api.init",
     "compute_metrics": "api.trainer",

@@ -44,9 +44,6 @@ class Casebook:
     @cached_property
     def name(self) -> str:
         """The metric that orders the cases."""
-        metrics = self.system.plan.metrics
-        if self.metric and self.metric not in metrics:
-            raise InputError(f"{self.metric!r} was not scored", suggest(self.metric, metrics))
         return headline(self.system, self.metric)
 
     def select(self, wanted: Filter) -> Ints:

@@ -4,10 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from math import isnan
 
+from textgauge.analysis import discovery
+from textgauge.analysis.errors import explain
 from textgauge.analysis.scoring import notes_on
-from textgauge.analysis.summary import Summary
+from textgauge.analysis.summary import Summary, summarise
+from textgauge.analysis.systems import System
 from textgauge.analysis.verdicts import Design, Matchup, judge, optional
 from textgauge.core.differences import ComparisonResult, Contest, Interaction, SampleRatio
+from textgauge.core.errors import InputError
+from textgauge.core.faults import Errors
 from textgauge.core.notes import Note
 from textgauge.core.results import Input
 from textgauge.inference import families
@@ -17,6 +22,40 @@ from textgauge.inference.settings import Inference
 _SAMPLE_RATIO_ALPHA = 0.001
 
 _Fields = Mapping[str, Mapping[str, Matchup]]
+
+
+def compare_systems(
+    systems: Sequence[System],
+    inference: Inference,
+    design: Design,
+    *,
+    diagnose: bool = False,
+    discover: bool = False,
+) -> ComparisonResult:
+    """`compare` for systems that are lined up, with their kinds of error and regressed slices."""
+    if discover and design.unpaired:
+        raise InputError("--discover needs paired systems", "Name the fields with --by.")
+    baseline, *candidates = systems
+    if baseline.streamed or design.unpaired:
+        summaries = [system.summary for system in systems]
+    else:
+        strata = baseline.plan.strata(baseline.counted.examples)
+        summaries = [summarise(system.counted, strata) for system in systems]
+    names = [system.name for system in systems]
+    result = compare(list(zip(names, summaries, strict=True)), inference, design)
+
+    def errors_of(system: System) -> Errors | None:
+        return explain(system.counted, by_label=False) if diagnose and not system.streamed else None
+
+    before, contests = errors_of(baseline), []
+    for contest, candidate in zip(result.comparisons, candidates, strict=True):
+        after = errors_of(candidate)
+        found = (
+            discovery.discover(candidate.counted, inference, baseline.counted) if discover else None
+        )
+        errors = (before, after) if before and after else None
+        contests.append(replace(contest, errors=errors, discovered=found))
+    return replace(result, comparisons=tuple(contests))
 
 
 def compare(
@@ -49,8 +88,8 @@ def compare(
     interactions: list[dict[str, dict[str, Interaction]]] = [{} for _ in candidates]
     adjusted = families.holm([test.p for *_, test in tests])
     for (position, field, metric, test), p in zip(tests, adjusted, strict=True):
-        standing_out = test.standing_out if p < inference.alpha else ()
-        found = replace(test, p_adjusted=optional(p), standing_out=standing_out)
+        differ = bool(p < inference.alpha)
+        found = Interaction(test.p, optional(p), differ, test.standing_out if differ else ())
         interactions[position].setdefault(field, {})[metric] = found
 
     contests = tuple(
@@ -97,11 +136,11 @@ def _interaction(
     }
     contrasts = [matchup.contrasts[name] for matchup in usable.values()]
     if len(contrasts) < 2:
-        return Interaction(None, None)
+        return Interaction(None)
     correlation = None
     if sum(matchup.parts[0].units for matchup in usable.values()) > overall.parts[0].units:
         if len(contrasts) > max(contrast.degrees for contrast in contrasts):
-            return Interaction(None, None)
+            return Interaction(None)
         correlation = families.correlation(
             overall.parts[0].plan.metrics[name],
             [matchup.blocks(name) for matchup in usable.values()],
@@ -110,8 +149,9 @@ def _interaction(
     apart = families.against_the_rest(contrasts) < inference.alpha
     return Interaction(
         optional(families.interaction(contrasts, correlation)),
-        None,
-        tuple(value for value, is_apart in zip(usable, apart, strict=True) if is_apart),
+        standing_out=tuple(
+            value for value, is_apart in zip(usable, apart, strict=True) if is_apart
+        ),
     )
 
 
@@ -127,10 +167,11 @@ def _mismatches(contests: Sequence[Contest]) -> Iterator[Note]:
     for contest in contests:
         if (ratio := contest.sample_ratio) and ratio.mismatch:
             yield Note(
-                "sample ratio mismatch: {name} has {theirs:,} units against {ours:,}, where a share of"
-                " {share:.0%} was expected. Check the assignment and the logs, or give --split",
-                "样本比例失衡：{name} 有 {theirs:,} 个单元，基线有 {ours:,} 个，预期占比为 {share:.0%}。"
-                "请检查分流与日志，或用 --split 指定占比",
+                "sample ratio mismatch: {name} has {theirs:,} units against {ours:,},"
+                " where a share of {share:.0%} was expected."
+                " Check the assignment and the logs, or give --split",
+                "样本比例失衡：{name} 有 {theirs:,} 个单元，基线有 {ours:,} 个，"
+                "预期占比为 {share:.0%}。请检查分流与日志，或用 --split 指定占比",
                 name=contest.candidate,
                 theirs=ratio.candidate,
                 ours=ratio.baseline,

@@ -10,6 +10,7 @@ import polars as pl
 from textgauge.analysis.counted import Counted
 from textgauge.analysis.verdicts import optional
 from textgauge.core.diagnosis import Diagnosis
+from textgauge.core.errors import InputError, suggest
 from textgauge.core.faults import Cost, Errors
 from textgauge.core.tally import share_keys
 from textgauge.metrics import catalog
@@ -21,6 +22,8 @@ _MOST_CONFUSIONS = 10
 def headline(system: Counted, metric: str | None = None) -> str:
     """The metric that errors are found and priced by: the first that reads the answers."""
     metrics = system.plan.metrics
+    if metric and metric not in metrics:
+        raise InputError(f"{metric!r} was not scored", suggest(metric, metrics))
     return metric or min(metrics, key=lambda name: metrics[name].from_scores)
 
 
@@ -48,7 +51,12 @@ def explain(system: Counted, metric: str | None = None, *, by_label: bool = True
         )
 
     faults = diagnosis.faults
-    errors = Errors(metric=name, meanings=diagnosis.kinds, kinds=costs(faults, ["kind"]))
+    errors = Errors(
+        metric=name,
+        scale=system.plan.metrics[name].scale,
+        meanings=diagnosis.kinds,
+        kinds=costs(faults, ["kind"]),
+    )
     if not by_label:
         return errors
     labelled = _largest_groups(faults.drop_nulls("label"), ["label"], _MOST_LABELS)

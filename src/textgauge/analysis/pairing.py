@@ -8,11 +8,13 @@ import polars as pl
 
 from textgauge.analysis.counted import Counted
 from textgauge.analysis.plan import Plan
+from textgauge.analysis.summary import Summary
 from textgauge.core.arrays import Ints
 from textgauge.core.errors import InputError, listing
 from textgauge.core.examples import Examples
 from textgauge.core.metric import Metric
 from textgauge.core.notes import Note
+from textgauge.inference.blocks import Placement
 
 _USE_SHARED = (
     "Score both on one reference, or compare their common examples with --shared."
@@ -63,7 +65,8 @@ def pair(systems: Sequence[Counted], *, shared: bool = False) -> list[Counted]:
     if dropped:
         baseline = baseline.subset(kept).noting(
             Note(
-                "only the {kept:,} examples that all runs share are compared; up to {count:,} are left out",
+                "only the {kept:,} examples that all runs share are compared;"
+                " up to {count:,} are left out",
                 "仅比较各次运行共有的 {kept:,} 条样本，最多排除了 {count:,} 条",
                 kept=len(kept),
                 count=dropped,
@@ -77,6 +80,30 @@ def pair(systems: Sequence[Counted], *, shared: bool = False) -> list[Counted]:
             metric.check_paired(baseline.tally(metric), other.tally(other.plan.metrics[name]))
         paired.append(replace(other, placement=baseline.placement))
     return paired
+
+
+def fingerprint(examples: Examples, placement: Placement) -> int:
+    """A sum over the examples, of a hash of each one's reference and unit."""
+    references = examples.frame.select(pl.col("^reference$"), unit=pl.Series(placement.unit))
+    return int(references.hash_rows().to_numpy().sum())
+
+
+def check_same_examples(streams: Sequence[Summary]) -> None:
+    """Streamed systems pair block by block, so they must have seen just the same examples."""
+
+    def outline(summary: Summary) -> object:
+        sizes = [{value: p.n for value, p in parts.items()} for parts in summary.slices.values()]
+        return summary.overall.n, summary.fingerprint, sizes
+
+    baseline = streams[0]
+    for other in streams[1:]:
+        if outline(other) != outline(baseline):
+            sizes = f"{baseline.overall.n:,} and {other.overall.n:,}"
+            problem = f"the runs are not on the same examples and fields (they have {sizes})"
+            raise InputError(problem, _USE_SHARED)
+        for name, metric in baseline.plan.metrics.items():
+            theirs = other.overall[other.plan.metrics[name]]
+            metric.check_paired(baseline.overall[metric].tally, theirs.tally)
 
 
 def _positions(baseline: Examples, candidate: Examples) -> Ints:

@@ -42,11 +42,28 @@ class Plan:
         )
 
     def sliced(self, examples: Examples, by: Iterable[str], folder: Path | None = None) -> "Plan":
-        fields = dict.fromkeys(by)
-        return replace(self, stratifiers=tuple(stratifier(f, examples, folder) for f in fields))
+        known = {field.name: field for field in self.stratifiers}
+        fields = (known.get(f) or stratifier(f, examples, folder) for f in dict.fromkeys(by))
+        return replace(self, stratifiers=tuple(fields))
 
     def strata(self, examples: Examples) -> Strata:
         return {field.name: field.split(examples) for field in self.stratifiers}
+
+    def check_same(self, other: "Plan") -> None:
+        """Refuse to add up totals that were counted differently."""
+        if other is not self and (differing := set(self._terms()) ^ set(other._terms())):
+            raise InputError(
+                f"these shards measure different things ({'; '.join(sorted(differing))})",
+                "Give every shard the same options, naming the tokenizer and the bins yourself.",
+            )
+
+    def _terms(self) -> list[str]:
+        return [
+            self.task,
+            *(f"{name}: {signature}" for name, signature in self.signatures.items()),
+            *(f"slices by {field}" for field in self.stratifiers),
+            f"unit {self.unit}",
+        ]
 
 
 def name_metrics(

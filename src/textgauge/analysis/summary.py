@@ -8,7 +8,6 @@ import numpy as np
 from textgauge.analysis.counted import Counted
 from textgauge.analysis.plan import Plan, Strata
 from textgauge.core.arrays import Ints
-from textgauge.core.errors import InputError
 from textgauge.core.metric import Metric, Statistic
 from textgauge.core.notes import Note, sum_notes
 from textgauge.core.results import Input
@@ -53,6 +52,16 @@ class Summary:
     confusion: Tally | None = None
     inputs: tuple[Input, ...] = ()
     notes: tuple[Note, ...] = ()
+    fingerprint: int = 0
+    """Of a stream's examples, in any order, to tell whether two systems saw the same ones."""
+
+    def under(self, plan: Plan) -> "Summary":
+        """The same totals for some of the metrics."""
+        slices = {
+            field: {value: replace(part, plan=plan) for value, part in parts.items()}
+            for field, parts in self.slices.items()
+        }
+        return replace(self, plan=plan, overall=replace(self.overall, plan=plan), slices=slices)
 
 
 def gather(counted: Counted, rows: Ints | None = None) -> Part:
@@ -81,7 +90,7 @@ def merge(summaries: Sequence[Summary]) -> Summary:
     """Shards as one, holding block totals alone. All must be placed in the same blocks."""
     plan = summaries[0].plan
     for other in summaries[1:]:
-        _check_same_plan(plan, other.plan)
+        plan.check_same(other.plan)
     overall = Part.merge([summary.overall for summary in summaries])
     slices = {}
     for field in plan.stratifiers:
@@ -98,23 +107,8 @@ def merge(summaries: Sequence[Summary]) -> Summary:
         _one_row(stack(confusions)) if confusions else None,
         summaries[0].inputs,
         sum_notes(note for summary in summaries for note in summary.notes),
+        sum(summary.fingerprint for summary in summaries) % 2**64,
     )
-
-
-def _check_same_plan(ours: Plan, theirs: Plan) -> None:
-    def terms(plan: Plan) -> list[str]:
-        return [
-            plan.task,
-            *(f"{name}: {signature}" for name, signature in plan.signatures.items()),
-            *(f"slices by {field}" for field in plan.stratifiers),
-            f"unit {plan.unit}",
-        ]
-
-    if differing := set(terms(ours)) ^ set(terms(theirs)):
-        raise InputError(
-            f"these shards measure different things ({'; '.join(sorted(differing))})",
-            "Give every shard the same options, naming the tokenizer and the bins yourself.",
-        )
 
 
 def _one_row(tally: Tally) -> Tally:

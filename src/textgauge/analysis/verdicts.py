@@ -1,4 +1,4 @@
-"""Testing two systems on some examples, and saying who is better once many tests are allowed for."""
+"""Testing two systems on some examples, and saying who is better, allowing for many tests."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field

@@ -2,13 +2,16 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from textgauge.analysis.plan import MetricLike, name_metrics
+from textgauge.analysis.systems import Brief
 from textgauge.core.errors import InputError, suggest
-from textgauge.formats.request import Reading
-from textgauge.formats.source import is_path
+from textgauge.core.tasks import scored_task
+from textgauge.formats.request import Reading, Request
+from textgauge.formats.source import is_path, rereadable
 from textgauge.inference.settings import Inference
 
 T = TypeVar("T")
@@ -42,7 +45,42 @@ def several(given: T | Iterable[T] | None) -> list[T]:
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
-def references_of(reference: Any, prediction: Any) -> Sequence[Any]:
+def requests_for(
+    task: str,
+    predictions: Sequence[Any],
+    reading: Reading,
+    *,
+    reference: Any = None,
+    data: Any = None,
+    meta: Any = None,
+) -> list[Request]:
+    """A request for each system. A pipe that they share is read once."""
+    references = [
+        rereadable(one, reading.encoding) for one in _references(reference, predictions[0])
+    ]
+    shared = Request(
+        task=scored_task(task),
+        prediction=None,
+        references=references,
+        data=data,
+        meta=rereadable(meta, reading.encoding),
+        reading=reading,
+    )
+    return [replace(shared, prediction=prediction) for prediction in predictions]
+
+
+def brief_for(
+    task: str,
+    metrics: MetricLike | Iterable[MetricLike] | None,
+    by: str | Iterable[str] | None = None,
+    unit: str | None = None,
+) -> Brief:
+    return Brief(
+        metrics=name_metrics(scored_task(task), several(metrics)), by=several(by), unit=unit
+    )
+
+
+def _references(reference: Any, prediction: Any) -> Sequence[Any]:
     """A list is the references' values, unless it names several files or columns."""
     if reference is None:
         return ()

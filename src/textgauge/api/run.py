@@ -2,26 +2,37 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from textgauge.analysis.cases import Casebook, Filter
 from textgauge.analysis.counted import Counted
+from textgauge.analysis.discovery import discover
+from textgauge.analysis.errors import explain
 from textgauge.analysis.scoring import conclude
 from textgauge.analysis.summary import summarise
+from textgauge.analysis.systems import System
+from textgauge.api.shown import Shown
+from textgauge.core.differences import Finding
 from textgauge.core.errors import InputError, suggest
+from textgauge.core.faults import Errors
 from textgauge.core.results import LabelScores, Score, Slice
 from textgauge.inference.settings import Inference
 
+if TYPE_CHECKING:
+    from textgauge.report.terminal.layout import View
 
-class Run:
+
+class Run(Shown):
     """What `score` returns. ``run["bleu"]`` is a `Score`; printed, it is the command's table."""
 
-    def __init__(self, counted: Counted, inference: Inference, name: str = "") -> None:
-        self.name = name
-        self.counted = counted
+    def __init__(self, system: System, inference: Inference) -> None:
+        self.system = system
         self.inference = inference
-        self.result = conclude(summarise(counted), inference)
+        self.result = conclude(system.summary, inference)
+        self.errors: Errors | None = None
+        self.discovered: tuple[Finding, ...] | None = None
 
     def __getitem__(self, metric: str) -> Score:
         if metric not in self.scores:
@@ -47,6 +58,10 @@ class Run:
     def notes(self) -> list[str]:
         return [str(note) for note in self.result.notes]
 
+    @property
+    def counted(self) -> Counted:
+        return self.system.counted
+
     def by(self, field: str) -> Mapping[str, Slice]:
         """The scores of each value of a field or built-in feature."""
         if field in self.result.slices:
@@ -63,16 +78,45 @@ class Run:
         fields = examples.fields.drop(identity.name, *scores.columns, strict=False)
         return pl.DataFrame([identity, *scores, *fields])
 
+    def cases(
+        self,
+        metric: str | None = None,
+        *,
+        kind: str | None = None,
+        label: str | None = None,
+        where: Mapping[str, object] | None = None,
+        limit: int | None = None,
+    ) -> pl.DataFrame:
+        """The examples, worst first by `metric`: those with a `kind` of error, with an error on
+        a `label`, or in a stratum such as ``where={"region": "north"}``.
+        """
+        book = Casebook(self.counted, metric=metric)
+        return book.table(book.select(Filter(kind=kind, label=label, where=where or {}))[:limit])
+
+    def diagnose(self, metric: str | None = None) -> Errors:
+        """The kinds of error, each with how much of `metric` mending it would win back."""
+        errors = explain(self.counted, metric)
+        if errors is None:
+            raise InputError("these scores have no kinds of error", "Look at the worst cases.")
+        return errors
+
+    def discover(self) -> tuple[Finding, ...]:
+        """The slices where the first metric is weakest."""
+        return discover(self.counted, self.inference)
+
     def to_dict(self) -> dict[str, Any]:
-        """The shape of the command's ``--json``."""
-        return self.result.to_dict()
+        shape = self.result.to_dict()
+        if self.errors:
+            shape["errors"] = self.errors.to_dict()
+        if self.discovered is not None:
+            shape["discovered"] = [finding.to_dict() for finding in self.discovered]
+        return shape
 
-    def __repr__(self) -> str:
-        from textgauge.report.terminal import layout, scores
+    def view(self) -> "View":
+        from textgauge.report.terminal import differences, errors, scores
 
-        return layout.as_text(scores.view(self.result))
-
-    def _repr_html_(self) -> str:
-        from textgauge.report.terminal import layout, scores
-
-        return layout.as_html(scores.view(self.result))
+        further = [*errors.view(self.errors)] if self.errors else []
+        if self.discovered is not None:
+            confidence = self.inference.confidence
+            further += differences.findings(self.discovered, "the rest", "slice", confidence)
+        return scores.view(self.result, further)

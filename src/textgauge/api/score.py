@@ -1,18 +1,14 @@
 """Score one system."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Iterable
 from typing import Any
 
-from textgauge.analysis.counted import count
-from textgauge.analysis.plan import MetricLike, make_plan, name_metrics
-from textgauge.api.arguments import references_of, several, split_options, system_names
+from textgauge.analysis.plan import MetricLike
+from textgauge.analysis.systems import measure
+from textgauge.api.arguments import brief_for, requests_for, split_options, system_names
+from textgauge.api.cluster import workers
 from textgauge.api.run import Run
-from textgauge.core.metric import Metric
 from textgauge.core.spelling import Spelling
-from textgauge.core.tasks import scored_task
-from textgauge.formats.load import load
-from textgauge.formats.request import Request
 
 
 def score(
@@ -26,6 +22,9 @@ def score(
     unit: str | None = None,
     meta: Any = None,
     name: str | None = None,
+    diagnose: bool = False,
+    discover: bool = False,
+    scheduler: str | None = None,
     **options: Any,
 ) -> Run:
     """Score a system's predictions, each score with its interval.
@@ -42,33 +41,28 @@ def score(
         unit: The field that names what is independent: the document, the contract, the user.
         meta: A file or data frame of further fields.
         name: What comparisons call this system. By default, its file's name.
+        diagnose: Add `Run.diagnose` to the output.
+        discover: Add `Run.discover` to the output.
+        scheduler: The address of a Dask scheduler, whose workers then score the shards.
         options: The command's other options, such as ``id_column`` or ``interval``.
 
     Raises:
         InputError: The data or an option is wrong. It names the place and the remedy.
     """
     reading, inference = split_options(options)
-    request = Request(
-        task=scored_task(task),
-        prediction=prediction,
-        references=references_of(reference, prediction),
-        data=data,
-        meta=meta,
-        reading=reading,
-    )
-    named = name_metrics(request.task, several(metrics))
-    examples = load(for_metrics(request, named))
-    plan = make_plan(examples, named, by=several(by), unit=unit)
-    return Run(count(plan, examples), inference, name or system_names([prediction])[0])
+    brief = brief_for(task, metrics, by, unit)
+    requests = requests_for(task, [prediction], reading, reference=reference, data=data, meta=meta)
+    with workers(scheduler) as executor:
+        [system] = measure(
+            requests, [name] if name else system_names([prediction]), brief, executor
+        )
+    run = Run(system, inference)
+    run.errors = run.diagnose() if diagnose else None
+    run.discovered = run.discover() if discover else None
+    return run
 
 
 def metric(spelling: str, **options: object) -> Spelling:
     """A metric with options that text cannot spell, such as a loaded model."""
     parsed = Spelling.parse(spelling)
     return Spelling(parsed.name, {**parsed.options, **options})
-
-
-def for_metrics(request: Request, metrics: Mapping[str, Metric]) -> Request:
-    """The request, told whether these metrics can do without predicted labels."""
-    from_scores = bool(metrics) and all(metric.from_scores for metric in metrics.values())
-    return replace(request, labels_needed=not from_scores)

@@ -30,6 +30,15 @@ By = Annotated[
         " terms(file=F) or unknown_words(file=F); repeatable.",
     ),
 ]
+Unit = Annotated[
+    str | None, Option(metavar="FIELD", help="What is independent: the document, the user.")
+]
+Prediction = Annotated[
+    str, Argument(metavar="PREDICTION", help="A file, a folder or glob of shards, or - for a pipe.")
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Score the shards on this Dask cluster.")
+]
 
 
 def _text(metavar: str, meaning: str) -> Any:
@@ -43,11 +52,7 @@ def evaluation(
         Option("--reference", "-r", metavar="FILE", help="The reference; repeat for several."),
     ] = None,
     metrics: Metrics = None,
-    by: By = None,
-    unit: Annotated[
-        str | None, _text("FIELD", "What is independent: the document, the user.")
-    ] = None,
-    meta: Annotated[str | None, _text("FILE", "More fields for --by and --unit.")] = None,
+    meta: Annotated[str | None, _text("FILE", "More fields, to slice and cluster by.")] = None,
 ) -> None:
     """What to measure."""
 

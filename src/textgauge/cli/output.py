@@ -1,7 +1,20 @@
-"""Printing a result for a program."""
+"""Printing a result, for a person or for a program."""
 
 import json
 import sys
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from textgauge.api.shown import Shown
+
+
+def print_result(result: "Shown", as_json: bool) -> None:
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        from textgauge.report.terminal.layout import show
+
+        show(result.view())
 
 
 def print_json(result: object) -> None:

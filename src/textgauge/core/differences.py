@@ -69,7 +69,8 @@ class Interaction:
     """The test of whether a field's strata differ in their differences."""
 
     p: float | None
-    p_adjusted: float | None
+    p_adjusted: float | None = None
+    differ: bool = False
     standing_out: tuple[str, ...] = ()
     """If they do: the strata that differ from the rest."""
 

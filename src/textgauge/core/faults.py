@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from textgauge.core.diagnosis import Kind, Passage
+from textgauge.core.scale import SHARE, Scale
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +24,7 @@ class Errors:
     """A system's errors, grouped three ways, the most costly first."""
 
     metric: str
+    scale: Scale = SHARE
     meanings: Mapping[str, Kind]
     kinds: Mapping[str, Cost]
     labels: Mapping[str, Mapping[str, Cost]] = field(default_factory=dict)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from rich.table import Table
 from rich.text import Text
 
+from textgauge.core.differences import Difference
 from textgauge.core.results import Confusion, LabelScores, Result, Score, Slice
 from textgauge.report import numbers
 from textgauge.report.terminal.layout import View, heading, notes, score_cell, table, text
@@ -16,9 +17,9 @@ _METRICS_PER_TABLE = 3
 _NO_LABEL = "(none)"
 
 
-def view(result: Result) -> View:
+def view(result: Result, further: View = ()) -> View:
     pieces: list[Text | Table] = [
-        heading(f"{result.task}: {size_of(result, result.unit)}", result.inputs),
+        heading(f"{result.task}: {size_of(result.n, result.units, result.unit)}", result.inputs),
         score_table(result.scores, result.confidence),
     ]
     if result.labels:
@@ -26,13 +27,13 @@ def view(result: Result) -> View:
     if result.confusion:
         pieces.append(_confusion(result.confusion))
     for field, slices in result.slices.items():
-        pieces += _slice_tables(field, slices, list(result.scores))
-    return [*pieces, *notes([*_reasons(result.scores), *result.notes])]
+        pieces += slice_tables(field, slices, list(result.scores))
+    return [*pieces, *further, *notes([*reasons(result.scores), *result.notes])]
 
 
-def size_of(part: Slice, unit: str | None) -> str:
-    examples = f"{part.n:,} example{'s' * (part.n != 1)}"
-    return f"{examples} in {part.units:,} units of {unit}" if unit else examples
+def size_of(n: int, units: int, unit: str | None) -> str:
+    examples = f"{n:,} example{'s' * (n != 1)}"
+    return f"{examples} in {units:,} units of {unit}" if unit else examples
 
 
 def score_table(scores: Mapping[str, Score], confidence: float) -> Table:
@@ -70,7 +71,7 @@ def _brief(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
 
 
-def _reasons(scores: Mapping[str, Score]) -> Iterator[str]:
+def reasons(scores: Mapping[str, Score | Difference]) -> Iterator[str]:
     names: dict[str, list[str]] = {}
     for name, score in scores.items():
         if score.reason:
@@ -105,7 +106,7 @@ def _confusion(cells: Sequence[Confusion]) -> Table:
     return table(["reference \\ predicted", *map(name, predicted)], matrix, "<>")
 
 
-def _slice_tables(field: str, slices: Mapping[str, Slice], metrics: list[str]) -> Iterator[Table]:
+def slice_tables(field: str, slices: Mapping[str, Slice], metrics: list[str]) -> Iterator[Table]:
     for start in range(0, len(metrics), _METRICS_PER_TABLE):
         shown = metrics[start : start + _METRICS_PER_TABLE]
         rows = [

@@ -1,0 +1,68 @@
+"""Examples that come in batches, or as shards on many machines: only block totals are kept."""
+
+from collections.abc import Iterable
+from concurrent.futures import Executor
+from dataclasses import dataclass, field, replace
+from itertools import repeat
+
+from textgauge.analysis.counted import count, place
+from textgauge.analysis.pairing import fingerprint
+from textgauge.analysis.plan import Plan
+from textgauge.analysis.summary import Summary, merge, summarise
+from textgauge.core.examples import Examples
+from textgauge.core.progress import progress
+from textgauge.formats.batches import batches, shards
+from textgauge.formats.request import Request
+from textgauge.inference.blocks import MOST_BLOCKS
+
+# Merging costs much the same for two summaries as for many, so a few wait for it.
+_MOST_WAITING, _MOST_EXAMPLES_WAITING = 32, 200_000
+_POSITIONS_PER_SHARD = 2**40
+
+
+@dataclass
+class Stream:
+    plan: Plan
+    position: int = 0
+    """Of the next example. It places those that have neither a unit nor an id."""
+    _summaries: list[Summary] = field(default_factory=list)
+
+    def add(self, examples: Examples) -> None:
+        placement = place(examples, self.plan.unit, blocks=MOST_BLOCKS, start=self.position)
+        summary = summarise(count(self.plan, examples, placement))
+        self.absorb(replace(summary, fingerprint=fingerprint(examples, placement)))
+
+    def absorb(self, summary: Summary) -> None:
+        self.plan.check_same(summary.plan)
+        self.position += summary.overall.n
+        self._summaries.append(summary)
+        waiting = sum(summary.overall.n for summary in self._summaries[1:])
+        if len(self._summaries) > _MOST_WAITING or waiting > _MOST_EXAMPLES_WAITING:
+            self.summary()
+
+    def summary(self) -> Summary:
+        self._summaries = [merge(self._summaries)]
+        return self._summaries[0]
+
+
+def summarise_batches(plan: Plan, parts: Iterable[Examples], position: int = 0) -> Summary:
+    stream = Stream(plan, position)
+    with progress("scoring", None) as advance:
+        for examples in parts:
+            stream.add(examples)
+            advance(len(examples))
+    return stream.summary()
+
+
+def summarise_shards(plan: Plan, request: Request, executor: Executor) -> Summary:
+    """Each worker reads its own shard, and sends back block totals."""
+    stream, pieces = Stream(plan), shards(request)
+    with progress("scoring shards", len(pieces)) as advance:
+        for summary in executor.map(_summarise_shard, repeat(plan), pieces, range(len(pieces))):
+            stream.absorb(summary)
+            advance(1)
+    return stream.summary()
+
+
+def _summarise_shard(plan: Plan, shard: Request, number: int) -> Summary:
+    return summarise_batches(plan, batches(shard), number * _POSITIONS_PER_SHARD)

@@ -1,0 +1,121 @@
+"""A comparison: the overall result, each stratum's, and the errors behind them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from rich.table import Table
+from rich.text import Text
+
+from textgauge.core.differences import (
+    NOT_ENOUGH_DATA,
+    ComparisonResult,
+    Contest,
+    Difference,
+    Finding,
+    Interaction,
+    Stratum,
+)
+from textgauge.report import numbers
+from textgauge.report.terminal import errors
+from textgauge.report.terminal.layout import View, heading, notes, table, text
+from textgauge.report.terminal.scores import reasons, size_of
+
+_STYLES = {"better": "bold green", "worse": "bold red", "inconclusive": ""}
+_MOST_ROWS_IN_FULL = 24
+
+
+def view(result: ComparisonResult) -> View:
+    first = result.comparisons[0]
+    design = "paired" if result.paired else "unpaired"
+    title = f"{result.task}: {size_of(first.n, first.units, result.unit)}, {design}"
+    pieces: list[Text | Table] = [heading(title, result.inputs)]
+    for contest in result.comparisons:
+        pieces += _contest(contest, result.confidence)
+    tests = dict.fromkeys(difference.test for difference in first.differences.values())
+    method = f"p: {' or '.join(tests)} test, adjusted by Holm's method. It decides the verdict."
+    return [*pieces, text(method, "dim"), *notes([*reasons(first.differences), *result.notes])]
+
+
+def findings(found: Sequence[Finding], before: str, after: str, confidence: float) -> View:
+    if not found:
+        return [text("No weak slice was found.")]
+    rows = [
+        (f"{f.field} = {f.value}", f"{f.n:,}", *_cells(f.difference), _verdict(f.difference))
+        for f in found
+    ]
+    title = f"Weak slices by {found[0].metric}, found on half of the units and tested on the rest"
+    header = ["slice", "n", *_header(before, after, confidence)]
+    return [text(title, "bold"), table(header, rows, "<>>>><><")]
+
+
+def _contest(contest: Contest, confidence: float) -> Iterator[Text | Table]:
+    header = _header(contest.baseline, contest.candidate, confidence)
+    rows = [(name, *_cells(d), _verdict(d)) for name, d in contest.differences.items()]
+    yield text(f"{contest.candidate} against {contest.baseline}", "bold")
+    yield table(["metric", *header], rows, "<>>><><")
+    for field, strata in contest.slices.items():
+        yield from _field(field, strata, contest.interactions[field], header)
+    if contest.discovered is not None:
+        yield from findings(contest.discovered, contest.baseline, contest.candidate, confidence)
+    if contest.errors:
+        yield from errors.side_by_side(contest.baseline, contest.candidate, *contest.errors)
+
+
+def _field(
+    field: str, strata: Mapping[str, Stratum], tests: Mapping[str, Interaction], header: list[str]
+) -> Iterator[Text | Table]:
+    first, *others = tests
+    in_full = len(strata) * len(tests) <= _MOST_ROWS_IN_FULL and len(tests) <= 3
+    shown = [
+        name
+        for name in tests
+        if in_full or name == first or any(s[name].verdict == "worse" for s in strata.values())
+    ]
+    for name in shown:
+        rows = [
+            (value, f"{s.n:,}", *_cells(s[name]), _verdict(s[name], s.enough_data))
+            for value, s in strata.items()
+        ]
+        yield Text.assemble(text(f"{name} by {field}: ", "bold"), text(_agreement(tests[name])))
+        yield table([field, "n", *header], rows, "<>>>><><")
+    if hidden := [name for name in others if name not in shown]:
+        yield text(f"No {field} is worse in {', '.join(hidden)}; --json lists them.", "dim")
+
+
+def _agreement(test: Interaction) -> str:
+    if test.p_adjusted is None:
+        return "too little data to say whether the strata differ"
+    p = f"p {numbers.p_value(test.p_adjusted)}"
+    if not test.differ:
+        return f"no evidence that the change differs between strata ({p})"
+    apart = f"; apart from the rest: {', '.join(test.standing_out)}" if test.standing_out else ""
+    return f"the change differs between strata ({p}){apart}"
+
+
+def _header(before: str, after: str, confidence: float) -> list[str]:
+    return [before, after, "change", f"{numbers.percent(confidence)} interval", "p", "verdict"]
+
+
+def _places(difference: Difference) -> int:
+    score = max(difference.baseline, difference.candidate, key=lambda s: s.value is not None)
+    return numbers.decimals(score.scale, score.value)
+
+
+def _cells(difference: Difference) -> tuple[object, ...]:
+    places = _places(difference)
+    return (
+        numbers.value_of(difference.baseline),
+        numbers.value_of(difference.candidate),
+        text(numbers.number(difference.value, places, signed=True), "bold"),
+        text(numbers.interval(difference.low, difference.high, places, signed=True), "dim"),
+        numbers.p_value(difference.p_adjusted),
+    )
+
+
+def _verdict(difference: Difference, enough_data: bool = True) -> Text:
+    remarks = [] if enough_data else [str(NOT_ENOUGH_DATA)]
+    if difference.detectable is not None:
+        remarks.append(f"detects {numbers.number(difference.detectable, _places(difference))}")
+    if difference.needed is not None:
+        remarks.append(f"needs n of {difference.needed:,}")
+    verdict = text(difference.verdict, _STYLES[difference.verdict])
+    return Text.assemble(verdict, (f" ({'; '.join(remarks)})" if remarks else "", "dim"))
