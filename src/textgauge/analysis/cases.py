@@ -70,7 +70,7 @@ class Casebook:
         columns = [examples[name] for name in shown if name in examples]
         if "id" not in examples:
             columns.insert(0, pl.Series("row", rows + 1))
-        columns += self.system.per_example()[rows] if self._scores(self.system) is not None else []
+        columns += (scores[rows] for scores in self.system.per_example())
         if self.baseline:
             columns.append(self.baseline.examples.prediction[rows].alias("baseline"))
             if (before := self._scores(self.baseline)) is not None:

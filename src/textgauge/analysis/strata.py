@@ -24,6 +24,7 @@ MOST_STRATA = 10_000
 _MOST_UNBINNED = 12
 _USUAL_BINS = 4
 CROSS = " × "
+_CROSSING = re.compile(r"\s*[*×]\s*(?![^(]*\))")
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,7 @@ def stratifier(spelling: str, examples: Examples, folder: Path | None = None) ->
     """Read ``region``, ``age(bins=18|35|60)``, ``terms(file=jargon.txt)`` or ``region*age``."""
     if find_field(examples, spelling) is not None:
         return _bin(_Column(spelling, spelling), examples, None)
-    if len(parts := re.split(r"\s*[*×]\s*(?![^(]*\))", spelling)) > 1:
+    if len(parts := _CROSSING.split(spelling)) > 1:
         return _Crossed(spelling, tuple(stratifier(part, examples, folder) for part in parts))
     name, bracket, rest = spelling.replace("（", "(").partition("(")
     name, options = name.strip(), dict(Spelling.parse(f"by{bracket}{rest}").options)
@@ -132,6 +133,11 @@ def stratifier(spelling: str, examples: Examples, folder: Path | None = None) ->
     chosen = {key: known[key].convert(value, folder) for key, value in options.items()}
     column = _Column(spelling, feature(**chosen) if feature else name)
     return _bin(column, examples, None if bins is None else str(bins))
+
+
+def field_names(spelling: str) -> list[str]:
+    """The columns or features that a slice's spelling names."""
+    return [re.split("[(（]", part)[0].strip() for part in _CROSSING.split(spelling)]
 
 
 def _bin(plain: _Column, examples: Examples, bins: str | None) -> Stratifier:

@@ -12,6 +12,7 @@ import polars as pl
 from textgauge.analysis.counted import Counted, count, place
 from textgauge.analysis.pairing import check_same_examples, common_metrics, pair
 from textgauge.analysis.plan import Plan, make_plan, name_metrics
+from textgauge.analysis.strata import field_names
 from textgauge.analysis.streams import summarise_batches, summarise_shards
 from textgauge.analysis.summary import Summary, summarise
 from textgauge.core.errors import InputError
@@ -48,9 +49,14 @@ class Brief:
         return [plan, *(replace(other, stratifiers=plan.stratifiers) for other in settled)]
 
     def fitting(self, request: Request) -> Request:
-        """The request, told whether these metrics can do without predicted labels."""
+        """The request, told which fields matter and whether predicted labels are needed."""
         from_scores = bool(self.metrics) and all(m.from_scores for m in self.metrics.values())
-        return replace(request, labels_needed=self.beside_usual or not from_scores)
+        fields = [
+            *(name for spelling in self.by for name in field_names(spelling)),
+            *(name for metric in self.metrics.values() for name in metric.fields_read),
+            *filter(None, [self.unit]),
+        ]
+        return replace(request, fields=fields, labels_needed=self.beside_usual or not from_scores)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,9 @@ from typing import Any, TypeVar
 from textgauge.analysis.plan import MetricLike, name_metrics
 from textgauge.analysis.systems import Brief
 from textgauge.core.errors import InputError, suggest
+from textgauge.core.parallel import check_threads
 from textgauge.core.tasks import scored_task
+from textgauge.formats.frozen import is_frozen
 from textgauge.formats.request import Reading, Request
 from textgauge.formats.source import is_path, rereadable
 from textgauge.inference.settings import Inference
@@ -54,7 +56,8 @@ def requests_for(
     data: Any = None,
     meta: Any = None,
 ) -> list[Request]:
-    """A request for each system. A pipe that they share is read once."""
+    """A request for each system. A pipe is read once, whoever needs it."""
+    check_threads()
     references = [
         rereadable(one, reading.encoding) for one in _references(reference, predictions[0])
     ]
@@ -66,7 +69,7 @@ def requests_for(
         meta=rereadable(meta, reading.encoding),
         reading=reading,
     )
-    return [replace(shared, prediction=prediction) for prediction in predictions]
+    return [replace(shared, prediction=rereadable(one, reading.encoding)) for one in predictions]
 
 
 def brief_for(
@@ -94,7 +97,8 @@ def _name_sources(items: Sequence[Any], prediction: Any) -> bool:
     if not (is_path(prediction) and all(map(is_path, items))):
         return False
     # Beside a column's name they are columns; beside a file, files if any of them exists.
-    return not os.path.exists(prediction) or any(map(os.path.exists, items))  # noqa: PTH110
+    exists = os.path.exists  # Path's raises on a text that is too long to be a name.
+    return not exists(prediction) or any(exists(item) or is_frozen(item) for item in items)
 
 
 def system_names(sources: Sequence[Any]) -> list[str]:

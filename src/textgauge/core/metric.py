@@ -68,6 +68,11 @@ class Metric(ABC):
         return SHARE
 
     @property
+    def fields_read(self) -> tuple[str, ...]:
+        """The user's own columns that counting needs. A stream may leave the others unread."""
+        return ()
+
+    @property
     @abstractmethod
     def statistic(self) -> Statistic:
         """The counts that this metric needs."""

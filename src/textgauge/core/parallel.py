@@ -1,14 +1,28 @@
 """Chunks of rows on a thread pool, for kernels that release the GIL."""
 
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
 
 import polars as pl
 
+from textgauge.core.errors import TextgaugeError
 from textgauge.core.progress import progress
 
 T = TypeVar("T")
+
+_first_process = cache(os.getpid)
+
+
+def check_threads() -> None:
+    """Polars' threads do not survive a fork, and a child that waits for them hangs for ever."""
+    if _first_process() != os.getpid():
+        raise TextgaugeError(
+            "this process was forked after its parent had scored, which Polars cannot survive. "
+            'Start workers with multiprocessing.get_context("spawn"), or fork before scoring.'
+        )
 
 
 def map_chunks(work: Callable[[slice], T], size: int, chunk: int, description: str) -> list[T]:

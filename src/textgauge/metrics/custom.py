@@ -21,6 +21,8 @@ from textgauge.metrics.mean import MeanOfValues
 
 ExampleFunction = Callable[..., Any]
 
+_OWN_COLUMNS = {"prediction", "reference", "references", "text", "id", "tokens", "scores"}
+
 
 @dataclass(frozen=True, kw_only=True)
 class FunctionMetric(MeanOfValues):
@@ -33,6 +35,10 @@ class FunctionMetric(MeanOfValues):
     @property
     def scale(self) -> Scale:
         return self.bounds
+
+    @property
+    def fields_read(self) -> tuple[str, ...]:
+        return tuple(inspect.signature(self.function).parameters.keys() - _OWN_COLUMNS)
 
     def values(self, examples: Examples) -> Numbers:
         values = np.empty(len(examples))

@@ -20,7 +20,7 @@ from textgauge.report.terminal.layout import View, heading, notes, table, text
 from textgauge.report.terminal.scores import reasons, size_of
 
 _STYLES = {"better": "bold green", "worse": "bold red", "inconclusive": ""}
-_MOST_ROWS_IN_FULL = 24
+_MOST_METRICS_IN_FULL = 3
 
 
 def view(result: ComparisonResult) -> View:
@@ -64,12 +64,12 @@ def _field(
     field: str, strata: Mapping[str, Stratum], tests: Mapping[str, Interaction], header: list[str]
 ) -> Iterator[Text | Table]:
     first, *others = tests
-    in_full = len(strata) * len(tests) <= _MOST_ROWS_IN_FULL and len(tests) <= 3
-    shown = [
-        name
-        for name in tests
-        if in_full or name == first or any(s[name].verdict == "worse" for s in strata.values())
-    ]
+    in_full = len(tests) <= _MOST_METRICS_IN_FULL
+
+    def worse(metric: str) -> set[str]:
+        return {value for value, stratum in strata.items() if stratum[metric].verdict == "worse"}
+
+    shown = [first, *(name for name in others if in_full or worse(name) - worse(first))]
     for name in shown:
         rows = [
             (value, f"{s.n:,}", *_cells(s[name]), _verdict(s[name], s.enough_data))
@@ -78,7 +78,7 @@ def _field(
         yield Text.assemble(text(f"{name} by {field}: ", "bold"), text(_agreement(tests[name])))
         yield table([field, "n", *header], rows, "<>>>><><")
     if hidden := [name for name in others if name not in shown]:
-        yield text(f"No {field} is worse in {', '.join(hidden)}; --json lists them.", "dim")
+        yield text(f"No other stratum is worse by {', '.join(hidden)}; see --json.", "dim")
 
 
 def _agreement(test: Interaction) -> str:

@@ -12,11 +12,12 @@ def view(errors: Errors) -> View:
     if not errors.kinds:
         return [text("No error of a known kind was found.")]
     columns = ["errors", "share", f"{errors.metric} won back"]
-    kinds = [
-        (kind, *_cells(cost, errors), text(errors.meanings[kind].advice, "dim"))
-        for kind, cost in errors.kinds.items()
+    kinds = [(kind, *_cells(cost, errors)) for kind, cost in errors.kinds.items()]
+    advice = (text(f"{kind}: {errors.meanings[kind].advice}", "dim") for kind in errors.kinds)
+    pieces: list[Text | Table] = [
+        table(["kind of error", *columns], kinds, "<>"),
+        Text("\n").join(advice),
     ]
-    pieces: list[Text | Table] = [table(["kind of error", *columns, ""], kinds, "<>>><")]
     if errors.labels and len(errors.kinds) > 1:
         rows = [
             (label, *(_share(costs.get(kind)) for kind in errors.kinds))

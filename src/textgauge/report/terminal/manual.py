@@ -39,7 +39,8 @@ def entry(task: str, definition: Definition) -> View:
 
 
 def _option_row(option: Option) -> tuple[str, str, Text]:
-    choices = f" One of: {', '.join(option.choices)}." if option.choices else ""
+    is_choice = len(option.choices) > 1
+    choices = f" One of: {', '.join(option.choices)}." if is_choice else ""
     default = "" if option.default is None else spell_value(option.default)
     return "@k" if option.name == "k" else option.name, default, _wrap(option.help + choices, 56)
 
