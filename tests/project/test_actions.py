@@ -25,9 +25,9 @@ def test_actions_are_ranked_by_what_they_would_win_back(report):
         ("b", pytest.approx(0.3)),
         ("a", pytest.approx(0.1)),
     ]
-    assert (first.value, first.goal.bound) == (30, 15)
+    assert (first.value, first.bound) == (30, 15)
     assert (str(first.owner), first.due) == ("算法组", date(2027, 1, 15))
-    assert first.title.text("zh") == "b：30 处“标签错误”，主要误判为 a"
+    assert first.title.text("zh") == "“b”被误判 30 次，多误判为“a”"
 
 
 def test_an_open_action_keeps_its_goal_and_date_until_it_is_done(report):
@@ -39,7 +39,7 @@ def test_an_open_action_keeps_its_goal_and_date_until_it_is_done(report):
     [done] = report(27, MISSED, new=mostly_right(20)).actions
     assert (done.closed, done.overdue) == (date(2027, 1, 27), False)
     [anew] = report(34, MISSED).actions
-    assert (anew.goal.bound, anew.opened, anew.closed) == (10, date(2027, 2, 3), None)
+    assert (anew.bound, anew.opened, anew.closed) == (10, date(2027, 2, 3), None)
 
 
 def test_a_smaller_test_set_does_not_make_an_action_done(report):
@@ -94,7 +94,8 @@ def test_the_team_reassigns_and_closes_a_proposed_action(report):
 def test_the_team_adds_its_own_with_a_goal(report):
     own = (
         EVALUATION
-        + '[[action]]\ntitle = "Retrain"\nevaluation = "topics"\nmetric = "recall(label=b)"\nat_least = 0.9'
+        + '[[action]]\ntitle = "Retrain"\n'
+        + 'evaluation = "topics"\nmetric = "recall(label=b)"\nat_least = 0.9'
     )
 
     def retrain(day, wrong):

@@ -77,7 +77,8 @@ def test_paths_are_relative_to_the_file(tmp_path):
 
 
 def test_options_of_score_are_keys(tmp_path):
-    options = 'prediction_column = "ours"\nreference_column = "theirs"\nignore_case = true\nconfidence = 0.5'
+    options = 'prediction_column = "ours"\nreference_column = "theirs"\n'
+    options += "ignore_case = true\nconfidence = 0.5"
     new = table(("A,a", 45), ("b,b", 45), ("b,a", 10), header="theirs,ours")
     gate = tg.gate(write(tmp_path, EVALUATION + options + target("at_least = 0.87"), new=new))
     assert gate.verdict == "pass"

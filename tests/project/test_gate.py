@@ -56,7 +56,8 @@ def test_max_drop_goes_by_the_paired_interval(tmp_path, wrong, light):
     ("baseline", "candidate", "light"), [("old", "new", "red"), ("new", "old", "green")]
 )
 def test_a_rise_of_an_error_rate_is_its_drop(tmp_path, baseline, candidate, light):
-    project = f'[evaluation.topics]\ntask = "generation"\nbaseline = "{baseline}.csv"\ncandidate = "{candidate}.csv"'
+    project = '[evaluation.topics]\ntask = "generation"\n'
+    project += f'baseline = "{baseline}.csv"\ncandidate = "{candidate}.csv"'
     old, new = table(("a b,a b", 90), ("a b,a c", 10)), table(("a b,a b", 40), ("a b,a c", 60))
     path = write(tmp_path, project + target("max_drop = 0.01", "wer"), old=old, new=new)
     assert tg.gate(path).targets[0].light == light

@@ -66,7 +66,7 @@ ANSWERS = "".join(json.dumps({"id": f"q{n}", "answer": f"in {1900 + n}"}) + "\n"
 @pytest.mark.parametrize(
     ("task", "reference", "prediction"),
     [
-        ("generation", SENTENCES, SENTENCES.replace("front", "back")),
+        ("generation", SENTENCES, SENTENCES.replace("front ", "")),
         ("classification", "1\n0\n2\n" * 10, "1\n1\n2\n" * 10),
         ("ner", "Paris B-LOC\nis O\n\n" * 20, "Paris O\nis O\n\n" * 20),
         ("tagging", "Paris NOUN\nis VERB\n\n" * 20, "Paris NOUN\nis NOUN\n\n" * 20),

@@ -13,7 +13,8 @@ FACTUALITY = "study(criterion=factuality)"
 def project(folder, rest, baseline=TEXTS["old"], candidate=TEXTS["new"]):
     for name, texts in {"a": baseline, "b": candidate}.items():
         (folder / f"{name}.txt").write_text("\n".join(texts))
-    evaluation = '[evaluation.topics]\ntask = "generation"\nreference = "a.txt"\nbaseline = "a.txt"\ncandidate = "b.txt"\nmetrics = "chrf"\nstudy = "study"\n'
+    evaluation = '[evaluation.topics]\ntask = "generation"\nreference = "a.txt"\n'
+    evaluation += 'baseline = "a.txt"\ncandidate = "b.txt"\nmetrics = "chrf"\nstudy = "study"\n'
     return write(folder, evaluation + rest)
 
 

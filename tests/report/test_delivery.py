@@ -67,7 +67,8 @@ def send(cli, tmp_path, monkeypatch):
             "tls": {"ssl_context": context, "auth_require_tls": False},
             "plain": {"auth_require_tls": False},
         }
-        mail = f'[mail]\nto = {json.dumps(to)}\nfrom = "评测 <bot@example.com>"\nhost = "127.0.0.1"\nport = {port}\n'
+        mail = f'[mail]\nto = {json.dumps(to)}\nfrom = "评测 <bot@example.com>"\n'
+        mail += f'host = "127.0.0.1"\nport = {port}\n'
         write(
             tmp_path, PROJECT + mail + 'security = "tls"' * (server == "tls"), new=mostly_right(20)
         )
@@ -99,7 +100,7 @@ def test_the_body_has_the_dashboard_and_actions_and_the_page_is_attached(send, t
     assert message["Subject"].startswith("未通过")
     for form in ("plain", "html"):
         body = message.get_body([form]).get_content()
-        assert all(words in body for words in ("距目标还差 0.150", "20 处“标签错误”"))
+        assert all(words in body for words in ("距目标还差 0.150", "被误判 20 次"))
     assert "周报 &lt;b&gt;" in body
     [attached] = message.iter_attachments()
     page = (tmp_path / "textgauge-report.html").read_text("utf-8")

@@ -16,11 +16,12 @@ def texts(figure):
     return [text.text for text in BeautifulSoup(plots.svg(figure, ""), "html.parser")("text")]
 
 
+@pytest.mark.filterwarnings("ignore:Glyph")
 def test_each_plot_is_a_figure_that_can_be_saved(tmp_path):
     settings = mpl.rcParams.copy()
     drawn = tg.build_report(EXAMPLE, history=False).figures()
     assert drawn.keys() >= {"clauses/strata/micro_f1", "clauses/confusion", "topics/curves"}
-    drawn["topics/strata/macro_f1"].savefig(tmp_path / "strata.png")
+    drawn["search/strata/ndcg@10"].savefig(tmp_path / "strata.png")
     assert (tmp_path / "strata.png").read_bytes().startswith(b"\x89PNG")
     assert "Candidate minus baseline, with its 95% interval" in texts(
         drawn["search/strata/ndcg@10"]

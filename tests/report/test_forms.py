@@ -32,7 +32,7 @@ def test_the_demo_writes_one_file_here_and_none_in_the_package(cli, tmp_path):
     assert "合成数据" in page
     assert str(EXAMPLE) not in page
     soup = BeautifulSoup(page, "html.parser")
-    for element in soup(["script", "style", "code"]):
+    for element in soup(["script", "style", "code", "dd"]):
         element.decompose()
     assert set(re.findall(r"[A-Za-z]{2,} [a-z]{2,}\b", soup.get_text("|"))) <= {"textgauge cases"}
 

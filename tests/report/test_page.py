@@ -55,7 +55,7 @@ def test_an_action_leads_to_its_cases_in_another_tab(page, demo):
     page.locator(".task", has_text="Case summaries").get_by_role("link").first.click()
     assert page.locator(".evaluation:visible").get_attribute("id") == "e2"
     kind = page.locator("#e2-cases option:checked").first.inner_text()
-    assert kind in page.locator(".task", has_text="Case summaries").first.inner_text()
+    assert kind == "invented number"
     assert shown(page).count() == shown(page).filter(has_text=kind).count() > 0
 
 

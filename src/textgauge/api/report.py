@@ -110,7 +110,8 @@ class Report(Shown):
         ]
 
     def _repr_html_(self) -> str:
-        return f'<iframe srcdoc="{escape(self.html)}" width="100%" height="760" style="border: 0"></iframe>'
+        style = "width: 100%; height: 760px; border: 0"
+        return f'<iframe srcdoc="{escape(self.html)}" style="{style}"></iframe>'
 
 
 def build_report(

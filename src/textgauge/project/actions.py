@@ -13,6 +13,7 @@ from textgauge.project.file import OwnAction
 from textgauge.project.gate import Judgement
 from textgauge.project.goals import Goal, Progress
 from textgauge.project.lights import LIGHTS, Check, Light, worst
+from textgauge.project.wording import verbatim
 
 _DONE_SHOWN_FOR = timedelta(days=7)
 
@@ -139,39 +140,28 @@ class Agenda:
         return not commitment.closed or self.today - commitment.closed < _DONE_SHOWN_FOR
 
     def _action(self, commitment: Commitment) -> Action:
-        project, own = self.judgement.project, self._own(commitment.id)
-        goal = self._goal_of(commitment)
-        progress = self._progress(goal)
-        served = (
-            [c for c in self._unmet(goal.evaluation) if c.target.metric == goal.metric]
-            if goal
-            else []
-        )
-        targets = (
-            [t for t in project.targets_of(goal.evaluation) if t.metric == goal.metric]
-            if goal
-            else []
-        )
-        owners = [
-            own.owner,
-            *(target.owner for target in targets),
-            goal and project.evaluations[goal.evaluation].owner,
-            project.owner,
+        own, goal = self._own(commitment.id), self._goal_of(commitment)
+        progress, due = self._progress(goal), own.due or commitment.due
+        subject = (goal.evaluation, goal.metric) if goal else None
+        served = [
+            c for c in self.judgement.checks if (c.target.evaluation, c.target.metric) == subject
         ]
-        due = own.due or commitment.due
+        project = self.judgement.project
+        owners = [own.owner, *(check.target.owner for check in served)]
+        owners += [project.evaluations[goal.evaluation].owner if goal else None, project.owner]
         return Action(
             id=commitment.id,
-            title=own.title or (progress.title if progress else Note("", "")),
-            advice=progress.advice if progress and not own.title else None,
+            title=own.title or (progress.title if progress else verbatim(commitment.id)),
+            advice=progress.advice if progress and commitment.goal else None,
             owner=next(filter(None, owners), None),
             opened=commitment.opened,
             due=due,
             closed=commitment.closed,
             overdue=not commitment.closed and due < self.today,
             goal=goal,
-            value=progress and progress.value,
-            bound=progress and progress.bound,
-            gain=(progress and progress.gain) or None,
+            value=progress.value if progress else None,
+            bound=progress.bound if progress else None,
+            gain=progress.gain if progress else None,
             light=worst(["green", *(check.light for check in served)]),
         )
 

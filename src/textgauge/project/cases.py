@@ -8,7 +8,9 @@ import numpy as np
 
 from textgauge.analysis.cases import Casebook, Filter
 from textgauge.core.arrays import Ints
+from textgauge.core.examples import Examples
 from textgauge.core.faults import Case
+from textgauge.core.notes import Language, Note
 from textgauge.project.examination import Examination
 from textgauge.project.goals import Goal
 
@@ -37,13 +39,17 @@ def bad_cases(examined: Examination, goals: Sequence[Goal]) -> list[BadCase]:
     if not len(rows):
         return []
 
-    examples = candidate.examples.take(rows)
+    # As in the comparison, the strata are the baseline's.
+    examples = (baseline or candidate).examples.take(rows)
     strata = {field.name: field.values(examples) for field in candidate.plan.stratifiers}
+    names = _names(examples, rows, examined.project.language)
     score = examined.measured.standings[examined.metric].score
     perfect = score.scale.high if score.higher_is_better else score.scale.low
     return [
         BadCase(
-            **vars(case) | {"fields": {name: of[at] for name, of in strata.items()}},
+            **vars(
+                replace(case, name=names[at], fields={name: of[at] for name, of in strata.items()})
+            ),
             regressed=worse,
         )
         for at, (case, worse) in enumerate(
@@ -53,16 +59,24 @@ def bad_cases(examined: Examination, goals: Sequence[Goal]) -> list[BadCase]:
     ]
 
 
+def _names(examples: Examples, rows: Ints, language: Language) -> list[str]:
+    if "id" in examples:
+        return examples["id"].to_list()
+    if "line" in examples:
+        return [Note("line {n}", "第 {n} 行", n=line).text(language) for line in examples["line"]]
+    return [Note("example {n}", "第 {n} 条", n=row + 1).text(language) for row in rows]
+
+
 def _queues(
     examined: Examination, book: Casebook, regressed: Ints, goals: Sequence[Goal]
 ) -> Iterator[Ints]:
-    candidate, errors = examined.measured.candidate, examined.errors
+    system, errors = examined.measured.baseline or examined.measured.candidate, examined.errors
     worst = book.select(Filter())
     for goal in goals:
         rows = worst[:0]
         if goal.field and goal.gauge == "score":
-            [field] = (field for field in candidate.plan.stratifiers if field.name == goal.field)
-            rows = worst[(field.values(candidate.examples) == goal.stratum).to_numpy()[worst]]
+            [field] = (field for field in system.plan.stratifiers if field.name == goal.field)
+            rows = worst[(field.values(system.examples) == goal.stratum).to_numpy()[worst]]
         elif errors and goal.kind in errors.kinds and goal.label in {"", *errors.labels}:
             rows = book.select(Filter(kind=goal.kind, label=goal.label or None))
         yield from (rows[turn::_TURNS_OF_A_GOAL] for turn in range(_TURNS_OF_A_GOAL))

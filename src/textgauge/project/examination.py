@@ -55,7 +55,7 @@ class Examination:
     @cached_property
     def baseline_errors(self) -> Errors | None:
         baseline = self.measured.baseline
-        return baseline and explain(baseline, self.metric, by_label=False)
+        return explain(baseline, self.metric, by_label=False) if baseline else None
 
     @cached_property
     def curves(self) -> Mapping[str, Curve]:

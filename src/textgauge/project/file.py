@@ -74,7 +74,7 @@ class _Table(BaseModel):
 
 
 class Evaluation(_Table):
-    groups = {"reading": Reading, "inference": Inference}  # noqa: RUF012
+    groups = {"reading": Reading, "inference": Inference}
 
     task: Annotated[ScoredTask, BeforeValidator(lambda name: scored_task(str(name)))]
     candidate: str
@@ -180,6 +180,10 @@ class Project(_Table):
     def folder(self) -> Path:
         return self.path.parent
 
+    @property
+    def entries(self) -> list[Target | OwnAction]:
+        return [*self.targets, *self.actions]
+
     def locate(self, given: str) -> str:
         """A path of the file, as seen from the current folder."""
         return given if given.startswith("~") else str(self.folder / given)
@@ -222,8 +226,7 @@ def read_project(given: str | PathLike[str]) -> Project:
 
 
 def _check_names(project: Project) -> None:
-    entries: list[Target | OwnAction] = [*project.targets, *project.actions]
-    for entry in entries:
+    for entry in project.entries:
         if (name := entry.evaluation) is not None and name not in project.evaluations:
             remedy = suggest(name, project.evaluations)
             raise project.error(entry, f"there is no evaluation {name!r}", remedy)

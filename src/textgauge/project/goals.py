@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import floor
 from typing import Literal
 
@@ -12,11 +13,14 @@ from textgauge.analysis.errors import find_faults
 from textgauge.core.notes import Note
 from textgauge.core.results import Score
 from textgauge.project.examination import Examination
-from textgauge.project.lights import Check, Standing
+from textgauge.project.lights import LIGHTS, Check, Light, Standing
 from textgauge.project.wording import capitalised, compose
 
 Gauge = Literal["errors", "score", "examples", "staleness"]
 """Errors per example, a metric's value, the test set's size, or the signs that it is stale."""
+
+_LEAST_GAIN = 0.001
+"""Of a metric's scale. Less is not worth an action."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,43 +64,35 @@ def share_of_scale(gain: float | None, score: Score) -> float:
 
 
 def propose(examined: Examination, unmet: Sequence[Check]) -> Iterator[Goal]:
-    """Goals for one evaluation, given its targets that are not green. Of a gauge, the best first."""
-    of_errors = _error_goals(examined, [*(c.target.metric for c in unmet), examined.metric])
-    yield from of_errors
-    for check in unmet:
-        condition, standing = check.decisive, check.decisive.standing
-        metric, field, stratum = check.target.metric, condition.field, condition.stratum
-        if check.light == "red" and (field or all(goal.metric != metric for goal in of_errors)):
-            up = condition.at_least
-            bound = (standing.score.value or 0) - (condition.margin or 0) * (1 if up else -1)
-            yield Goal(
-                evaluation=examined.name,
-                gauge="score",
-                metric=metric,
-                field=field,
-                stratum=stratum,
-                bound=bound,
-                at_least=up,
-            )
+    """Goals for one evaluation, given its unmet targets. Of each gauge, the best comes first."""
+    gains = _error_goals(examined, unmet)
+    yield from gains
+    for check in sorted(unmet, key=lambda check: LIGHTS.index(check.light)):
+        condition, metric = check.decisive, check.target.metric
+        about = partial(
+            Goal,
+            evaluation=examined.name,
+            metric=metric,
+            field=condition.field,
+            stratum=condition.stratum,
+        )
+        gap = -(condition.margin or 0)
+        explained = sum(gain for goal, gain in gains.items() if goal.metric == metric) >= gap
+        if check.light == "red" and (condition.field or not explained):
+            bound = (condition.standing.score.value or 0) + (gap if condition.at_least else -gap)
+            yield about(gauge="score", bound=bound, at_least=condition.at_least)
         elif condition.needed:
-            yield Goal(
-                evaluation=examined.name,
-                gauge="examples",
-                metric=metric,
-                field=field,
-                stratum=stratum,
-                bound=condition.needed,
-                at_least=True,
-            )
+            yield about(gauge="examples", bound=condition.needed, at_least=True)
     yield from _stratum_goals(examined)
     if examined.staleness:
         yield Goal(evaluation=examined.name, gauge="staleness", bound=0, at_least=False)
 
 
-def _error_goals(examined: Examination, metrics: Sequence[str]) -> list[Goal]:
-    """To halve each group of errors, priced by the first of these metrics that it holds down."""
-    worth: dict[Goal, tuple[bool, float]] = {}
-    for metric in dict.fromkeys(metrics):
+def _error_goals(examined: Examination, unmet: Sequence[Check]) -> dict[Goal, float]:
+    """To halve each group of errors, with its gain. Those that hold down a red target are first."""
+    found: list[tuple[int, float, Goal, float]] = []
+    metrics: list[tuple[str, Light]] = [(check.target.metric, check.light) for check in unmet]
+    for metric, light in [*metrics, (examined.metric, "green")]:
         if not (errors := examined.errors_by(metric)):
             continue
         groups = {("", kind): cost for kind, cost in errors.kinds.items()}
@@ -115,9 +111,10 @@ def _error_goals(examined: Examination, metrics: Sequence[str]) -> list[Goal]:
                 bound=half,
                 at_least=False,
             )
-            if (share := share_of_scale(cost.gain, examined.measured.standings[metric].score)) > 0:
-                worth[goal] = metric in metrics[:-1], share
-    return sorted(worth, key=worth.__getitem__, reverse=True)
+            share = share_of_scale(cost.gain, examined.measured.standings[metric].score)
+            if cost.gain and share >= _LEAST_GAIN:
+                found.append((LIGHTS.index(light), -share, goal, cost.gain))
+    return {goal: gain for *_, goal, gain in sorted(found, key=lambda entry: entry[:2])}
 
 
 def _stratum_goals(examined: Examination) -> list[Goal]:
@@ -228,8 +225,8 @@ def _of_errors(goal: Goal, examined: Examination) -> Progress | None:
     }
     if taken_for and goal.kind == "wrong_label":
         templates = (
-            "{label}: mistaken {count:time|times}, most often for {other}",
-            "{label}：误判 {count:,} 次，多误判为“{other}”",
+            "“{label}” is mistaken {count:time|times}, most often for “{other}”",
+            "“{label}”被误判 {count:,} 次，多误判为“{other}”",
         )
     elif goal.label:
         templates = (
@@ -237,16 +234,20 @@ def _of_errors(goal: Goal, examined: Examination) -> Progress | None:
             "{label}：{share:.0%} 的错误是“{kind}”",
         )
     else:
-        templates = "{Kind}: {share:.0%} of the errors", "{kind}：占全部错误的 {share:.0%}"
+        templates = (
+            "{Kind}: {count:time|times} in {n:example|examples}",
+            "{kind}：{n:,} 条样本中出现 {count:,} 次",
+        )
     other = max(taken_for, key=taken_for.__getitem__, default="")
     title = compose(
         *templates,
         label=goal.label,
         share=share,
         count=count,
+        n=examined.measured.result.n,
         kind=meaning.title,
         Kind=capitalised(meaning.title),
         other=other,
     )
     bound = floor(round(goal.bound * examined.measured.result.n, 6))
-    return Progress(count, bound, title, meaning.advice, cost and cost.gain)
+    return Progress(count, bound, title, meaning.advice, cost.gain if cost else None)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from textgauge.analysis.comparison import compare
+from textgauge.analysis.comparison import compare_systems
 from textgauge.analysis.counted import Counted
 from textgauge.analysis.pairing import pair
 from textgauge.analysis.plan import name_metrics
@@ -50,7 +50,7 @@ def measure(project: Project, name: str) -> Measurement:
 
 def _measure(project: Project, name: str) -> Measurement:
     evaluation = project.evaluations[name]
-    wanted = [e.metric for e in (*project.targets, *project.actions) if e.evaluation == name]
+    wanted = [entry.metric for entry in project.entries if entry.evaluation == name]
     metrics = [m for m in dict.fromkeys([*evaluation.metrics, *wanted]) if m is not None]
     judged = [metric for metric in metrics if people.is_judged(metric)]
     each = [target for target in project.targets_of(name) if target.each]
@@ -78,7 +78,7 @@ def _measure(project: Project, name: str) -> Measurement:
     overall: Slice | Stratum = result
     notes = result.notes
     if evaluation.baseline:
-        overall = compare(systems, evaluation.inference, Design()).comparisons[0]
+        overall = compare_systems(systems, evaluation.inference, Design()).comparisons[0]
         own = [note for note in notes_on(systems[0].summary) if note not in notes]
         notes += tuple(compose("baseline: {note}", "基线：{note}", note=note) for note in own)
     standings = {metric: _standing(overall, metric) for metric in result.scores}
@@ -119,7 +119,7 @@ def _slices(
 ) -> Mapping[str, Mapping[str, Slice | Stratum]]:
     systems = list(map(System, counted))
     if evaluation.baseline:
-        return compare(systems, evaluation.inference, Design()).comparisons[0].slices
+        return compare_systems(systems, evaluation.inference, Design()).comparisons[0].slices
     return conclude(systems[0].summary, evaluation.inference).slices
 
 

@@ -84,7 +84,8 @@ def _send(message: EmailMessage, settings: Mail, port: int) -> list[str]:
 def _why(error: Exception) -> str:
     match error:
         case ssl.SSLCertVerificationError():
-            return f"its certificate is not trusted ({error.verify_message}). For a private authority, set SSL_CERT_FILE."
+            remedy = "For a private authority, set SSL_CERT_FILE."
+            return f"its certificate is not trusted ({error.verify_message}). {remedy}"
         case (
             smtplib.SMTPAuthenticationError()
             | smtplib.SMTPSenderRefused(smtp_code=530)

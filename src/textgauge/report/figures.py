@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle
+from math import ceil
 
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
@@ -197,7 +198,10 @@ def confusion(cells: Sequence[Confusion], language: Language) -> Figure:
     for cell in cells:
         for label in filter(None, cell[:2]):
             errors[label] += cell.n * (cell.reference != cell.prediction)
-    shown = sorted(label for label, _ in errors.most_common(_MOST_LABELS))
+    shown = sorted(
+        dict(errors.most_common(_MOST_LABELS)),
+        key=lambda label: label.zfill(12) if label.isdecimal() else label,
+    )
     names = [
         *shown,
         Note("(other)", "（其他）").text(language),
@@ -259,7 +263,7 @@ def confusion(cells: Sequence[Confusion], language: Language) -> Figure:
                     ha="center",
                     va="center",
                     size=min(9, step / 3),
-                    color="white" if shares[y][x] > 0.5 else INK,
+                    color="white" if shares[y][x] > 0.45 else INK,
                 )
     for x, column in enumerate(columns):
         axes.annotate(
@@ -291,7 +295,7 @@ def curves(by_label: Mapping[str, Curve], language: Language) -> Figure:
         name = f"AP {curve.average_precision:.3f}  {plots.fitted(label, 120)}"
         axes.plot(
             [0, *curve.recall],
-            [*curve.precision[:1], *curve.precision] or [None],
+            [*(curve.precision[:1] or [0]), *curve.precision],
             drawstyle="steps-pre",
             linestyle=dash,
             color=color,
@@ -339,9 +343,10 @@ def trend(
         start += len(points)
     for bound in targets:
         axes.axhline(bound, color=INK, linewidth=0.8, linestyle="--")
-    ticks = range(len(times) - 1, -1, -max(-(-len(times) // 5), 1))
+    ticks = range(len(times) - 1, -1, -ceil(len(times) / 5))
     spelling = "%H:%M" if times[0].date() == times[-1].date() else "%m-%d"
-    axes.set_xticks(ticks, [times[tick].strftime(spelling) for tick in ticks])
+    named = {times[tick].strftime(spelling): tick for tick in ticks}
+    axes.set_xticks([*named.values()], named)
     axes.set_xlim(-0.5, len(times) - 0.5)
     axes.margins(y=0.12)
     changes = {stretch.change for stretch in stretches}

@@ -27,8 +27,9 @@ def html(review: Review) -> str:
         name: [(plot.title, svg(plot.figure, plot.title)) for plot in plots_of(review, name)]
         for name in review.evaluations
     }
-    helpers = {"strip": _strip, "stretches": highlights.stretches}
-    return pages.render("report.html", **_values(review), plots=drawn, **helpers)
+    return pages.render(
+        "report.html", **_values(review), plots=drawn, strip=_strip, stretches=highlights.stretches
+    )
 
 
 def text(template: str, review: Review) -> str:

@@ -35,7 +35,7 @@ _CHINESE_FONTS = (
     "SimHei",
     "WenQuanYi",
 )
-_STYLE: dict[str, Any] = {
+_STYLE: dict[Any, Any] = {
     "font.size": FONT_SIZE,
     "text.color": INK,
     "text.parse_math": False,
@@ -51,6 +51,8 @@ _STYLE: dict[str, Any] = {
     "ytick.color": MUTED,
     "xtick.major.width": 0.6,
     "ytick.major.width": 0.6,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "legend.frameon": False,
     "savefig.bbox": "standard",
     "svg.fonttype": "none",
@@ -76,7 +78,7 @@ def frame(
     width: float = WIDTH,
 ) -> tuple[Figure, Axes]:
     """A figure with one plot inside these margins."""
-    figure = Figure((width / 72, height / 72), layout="none", facecolor="white")
+    figure = Figure((width / 72, height / 72), facecolor="white")
     inside = (width - left - right) / width, (height - top - bottom) / height
     axes = figure.add_axes((left / width, bottom / height, *inside))
     axes.locator_params(nbins=4)

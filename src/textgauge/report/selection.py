@@ -23,7 +23,7 @@ class CaseList(NamedTuple):
 
     menus: list[tuple[Note | str, Mapping[str, Note | str]]]
     """Each menu's name, and the text for each of its tags."""
-    entries: list[tuple[BadCase, Mapping[str, str], list[str]]]
+    entries: list[tuple[BadCase, dict[str, str], list[str]]]
     """Each case, the fields to show, and its tags."""
     marks: set[str]
 

@@ -82,7 +82,7 @@ def rows(judgement: Judgement, language: Language) -> list[Row]:
 
 
 def dashboard(review: "Review", language: Language) -> list[Row]:
-    """The targets, worst first. Then the headline of an evaluation with none, and what people judged."""
+    """The targets, worst first; the headline of an evaluation with none; what people judged."""
     project, order = review.project, list(LIGHT_NAMES)
     found = rows(review.judgement, language)
     for name, examined in review.evaluations.items():
@@ -105,7 +105,8 @@ def _row(
     check: Check | None,
     language: Language,
 ) -> Row:
-    light, before = check and check.light, standing.difference and standing.difference.baseline
+    light = check.light if check else None
+    before = standing.difference.baseline if standing.difference else None
     subject = project.title_of(evaluation)
     return Row(
         light=light,

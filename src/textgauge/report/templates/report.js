@@ -48,5 +48,5 @@ for (const link of all("a[href^='#e']")) {
 }
 
 addEventListener("beforeprint", () => all("details").forEach((details) => (details.open = true)));
-openTab("e1");
+openTab(document.querySelector(".row a").hash.slice(1));
 openTab(location.hash.slice(1).split("-")[0]);

@@ -41,16 +41,11 @@ def _lines(row: sentences.Row) -> Text:
 
 
 def next_steps(todo: Sequence["Task"]) -> View:
-    lines = [
-        Text.assemble(
-            f"{number}. {printable(task.subject)}{': ' if task.subject else ''}{printable(task.title)}",
-            (
-                printable(f"  {task.gain} {task.action.goal.metric}")
-                if task.action.goal and task.gain
-                else "",
-                "dim",
-            ),
-        )
-        for number, task in enumerate(todo, 1)
-    ]
+    def line(number: int, task: "Task") -> Text:
+        goal = task.action.goal
+        gain = f"  {task.gain} {goal.metric}" if goal and task.gain else ""
+        where = f"[{goal.evaluation}] " if goal else ""
+        return text(f"{number}. {where}{task.title}") + text(gain, "dim")
+
+    lines = [line(number, task) for number, task in enumerate(todo, 1)]
     return [Text("\n").join([text("Next", "bold"), *lines])] if lines else []
