@@ -68,7 +68,7 @@ def _score(task: str, *arguments: object) -> float:
 
 def _beside_polars(task: str, rows: int, path: Path) -> Race:
     def value(**source: object) -> float:
-        return tg.score(task, **source)[METRICS[task]].value
+        return tg.score(task, metrics=METRICS[task], **source)[METRICS[task]].value
 
     @cache
     def file() -> Path:

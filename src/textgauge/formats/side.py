@@ -244,11 +244,17 @@ def side_of(
 
 def _fields_of(table: Table, columns: list[str]) -> pl.DataFrame:
     """Nested values are no fields, but the keys under ``meta`` are."""
-    fields = {column: table[column] for column in columns if not table.is_irregular(column)}
+    fields = {
+        c: table[c] for c in columns if not table.is_irregular(c) and table[c].dtype != pl.Struct
+    }
     for column in columns:
         if names.fold(column) in _NESTED_FIELDS and table.is_nested(column):
-            records = [cell if isinstance(cell, dict) else None for cell in table.values(column)]
-            if any(records):
-                inner = frame_of(records, table.name)
-                fields = {c.name: c for c in inner if c.dtype != pl.Object} | fields
+            fields = {c.name: c for c in _members(table, column) if c.dtype != pl.Object} | fields
     return pl.DataFrame(fields)
+
+
+def _members(table: Table, column: str) -> pl.DataFrame:
+    if table[column].dtype == pl.Struct:
+        return table[column].struct.unnest()
+    records = [cell if isinstance(cell, dict) else None for cell in table.values(column)]
+    return frame_of(records, table.name) if any(records) else pl.DataFrame()

@@ -268,7 +268,7 @@ def _encoding_of(data: bytes) -> str:
 def _is_damaged_utf8(data: bytes) -> bool:
     """One character cut in half is a fault to name. As GB18030, every line would be garbled."""
     lost = len(data) - len(data.decode(errors="ignore").encode())
-    return 10 * lost < np.count_nonzero(np.frombuffer(data, np.uint8) > 127)
+    return 10 * lost < int(np.count_nonzero(np.frombuffer(data, np.uint8) > 127))
 
 
 def _is_plain(data: bytes) -> bool:

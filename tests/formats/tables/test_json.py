@@ -57,6 +57,20 @@ def test_a_last_record_may_differ_from_all_before_it(last):
     assert {key: found[key] for key in last} == last
 
 
+@pytest.mark.parametrize(
+    "last", [{"a": 1, "b": "y"}, {"a": 2}, {"a": 1, "b": "x", "c": 3}, [1], None]
+)
+def test_flat_objects_may_change_at_the_end(last):
+    table = table_of([{"by": {"a": 0, "b": "x"}}] * 1000 + [{"by": last}])
+    assert table.values("by")[-2:] == [{"a": 0, "b": "x"}, last]
+
+
+def test_a_late_key_is_found_among_nulls_and_nested_keys():
+    records = [{"n": None, "say": 'a": b', "by": {f"k{at}": None, "x": 1}} for at in range(900)]
+    table = table_of([*records, {"by": {"y": 2}, "late": 1}])
+    assert table.columns == ["n", "say", "by", "late"]
+
+
 @pytest.mark.parametrize("before", [[], MANY])
 @pytest.mark.parametrize("bad", ['{"reference": "a", "predi', "oops", '{"n": 1} {"n": 2}'])
 def test_a_line_that_is_not_json_is_named(before, bad):

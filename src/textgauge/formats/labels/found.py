@@ -32,8 +32,10 @@ class Found:
 
 def read_cells(table: Table, column: str, separator: str | None) -> Found:
     cells, origin = table[column], (column,)
-    if isinstance(cells.dtype, pl.Struct) and "label" not in cells.struct.fields:
+    if isinstance(cells.dtype, pl.Struct):
         scores = cells.struct.unnest()
+        if "label" in scores and not scores["label"].dtype.is_nested():
+            return Found(origin, scores["label"], confidence=_confidence(scores))
         if all(kind.is_numeric() for kind in scores.dtypes):
             return Found(origin, matrix=_with_zeros(scores, cells.is_not_null()))
     if table.is_irregular(column) or cells.dtype in (pl.Struct, pl.List(pl.Struct)):
@@ -112,6 +114,10 @@ def _read_objects(table: Table, column: str) -> Found:
         return Found((column,), pl.Series(labels, dtype=pl.String), confidence=confidence)
     answered = pl.Series([bool(row) for row in rows])
     return Found((column,), matrix=_with_zeros(frame_of(rows, table.name), answered))
+
+
+def _confidence(members: pl.DataFrame) -> pl.Series | None:
+    return as_numbers(members["score"])[0] if "score" in members else None
 
 
 def _with_zeros(scores: pl.DataFrame, answered: pl.Series) -> pl.DataFrame:

@@ -16,7 +16,8 @@ from textgauge.formats.table import VALUE, Table, line_numbers
 from textgauge.formats.tables.binary import parquet_extent, read_array, read_parquet
 from textgauge.formats.tables.delimited import find_dialect, read_delimited
 from textgauge.formats.tables.header import Expected
-from textgauge.formats.tables.json import document_table, read_document, read_json_lines
+from textgauge.formats.tables.json import document_table, read_document
+from textgauge.formats.tables.json_lines import read_json_lines
 from textgauge.formats.tables.memory import table_of
 from textgauge.formats.tables.workbook import read_workbook
 

@@ -159,8 +159,10 @@ def _has_short_rows(frame: pl.DataFrame, data: bytes, dialect: Dialect) -> bool:
     """Polars fills them with nulls, so that a cell's stray line break would make an example."""
     if not (fewest := _fewest_cells(dialect)) or not frame.to_series(fewest - 1).null_count():
         return False
-    inside = pl.sum_horizontal(pl.all().str.count_matches(dialect.separator, literal=True)).sum()
-    between = count_bytes(data, dialect.separator.encode()) - frame.select(inside).item()
+    between = count_bytes(data, dialect.separator.encode())
+    if b'"' in data:
+        inside = pl.all().str.count_matches(dialect.separator, literal=True)
+        between -= frame.select(pl.sum_horizontal(inside).sum()).item()
     blank = frame.select(pl.all_horizontal(pl.all().is_null()).sum()).item()
     return bool(between < (frame.width - 1) * (frame.height - blank))
 

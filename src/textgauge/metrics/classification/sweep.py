@@ -33,7 +33,7 @@ class Sweep:
 
     @cached_property
     def scores(self) -> Floats:
-        return 0.0 - self.negated_scores.to_numpy()
+        return (0.0 - self.negated_scores).to_numpy()
 
     @cached_property
     def hits(self) -> Floats:

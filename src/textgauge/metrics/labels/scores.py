@@ -53,9 +53,9 @@ class LabelScore(Metric):
 
     def reduce(self, totals: Totals) -> Floats:
         if self.average not in {"macro", "weighted"}:
-            return ratio(*self._fraction(*self.counts(totals)))
+            return ratio(*fraction(self.part, *self.counts(totals)))
         hits, predicted, gold = self._each(totals)
-        scores = ratio(*self._fraction(hits, predicted, gold), otherwise=0.0)
+        scores = ratio(*fraction(self.part, hits, predicted, gold), otherwise=0.0)
         weights = gold if self.average == "weighted" else self._present(predicted, gold)
         return np.minimum(ratio((scores * weights).sum(axis=1), weights.sum(axis=1)), 1.0)
 
@@ -85,7 +85,7 @@ class LabelScore(Metric):
         hits, predicted, gold = (tally.project({n: chosen}) for n in ("hits", "predicted", "gold"))
         if self.pools_everything and "unanswered" in tally.counts:
             predicted += tally.rows()["unanswered"]
-        return ratio(*self._fraction(hits, predicted, gold))
+        return ratio(*fraction(self.part, hits, predicted, gold))
 
     def check(self, totals: Totals) -> Iterable[Note]:
         known = totals.keys["label"]
@@ -130,11 +130,6 @@ class LabelScore(Metric):
             totals["gold"][:, columns],
         )
 
-    def _fraction(self, hits: Floats, predicted: Floats, gold: Floats) -> tuple[Floats, Floats]:
-        if self.part == "f1":
-            return 2 * hits, predicted + gold
-        return hits, predicted if self.part == "precision" else gold
-
     def _present(self, predicted: Floats, gold: Floats) -> Bools:
         """The labels that a macro average covers. Scoring an absent one as 0 would bias it."""
         if self.part == "recall" and self.labels != "union":
@@ -176,3 +171,9 @@ class LabelScore(Metric):
                 few=FEW_EXAMPLES,
                 labels=name_labels(totals, rare),
             )
+
+
+def fraction(part: Part, hits: Floats, predicted: Floats, gold: Floats) -> tuple[Floats, Floats]:
+    if part == "f1":
+        return 2 * hits, predicted + gold
+    return hits, predicted if part == "precision" else gold
