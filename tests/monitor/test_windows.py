@@ -1,6 +1,7 @@
 import gzip
 import json
 import random
+from pathlib import Path
 
 import pytest
 
@@ -211,8 +212,7 @@ def test_malformed_lines_are_counted_and_kept(cli):
     )
     assert [window["n"] for window in done.json["windows"]] == [50]
     assert done.json["notes"][0].startswith("11 events are malformed")
-    with open("aside.jsonl") as file:
-        assert json.loads(next(file))["content"] == "{not json"
+    assert json.loads(Path("aside.jsonl").read_text().split("\n")[0])["content"] == "{not json"
 
 
 @pytest.mark.parametrize("place", [0, 200, -1])

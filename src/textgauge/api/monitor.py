@@ -18,11 +18,10 @@ from textgauge.core.errors import InputError, MissingExtraError, suggest
 from textgauge.core.notes import Language
 from textgauge.core.tasks import scored_task
 from textgauge.formats.request import Reading
-from textgauge.formats.source import is_path
 from textgauge.formats.times import TimeReading
 from textgauge.monitor.channels import Channel
 from textgauge.monitor.engine import Monitor
-from textgauge.monitor.records import History, News
+from textgauge.monitor.records import History, News, Window
 from textgauge.monitor.settings import DURATIONS, Settings, seconds
 from textgauge.monitor.sources import BATCH_MESSAGES, open_stream, whole_file
 from textgauge.monitor.store import Store
@@ -52,14 +51,15 @@ def replay(
         options: The command's other options, such as ``metrics``, ``by`` or ``window="5m"``.
     """
     settings = settings_for(task, **options)
-    batches = whole_file(events, encoding) if is_path(events) else _encoded(events)
+    file = os.fspath(events) if isinstance(events, str | os.PathLike) else None
+    batches = _encoded(events) if file is None else whole_file(file, encoding)
+    windows: dict[int, Window] = {}
     with closing(Store(None)) as store:
-        monitor, windows = Monitor(settings, store), {}
+        monitor = Monitor(settings, store)
         for lines in batches:
             windows |= {window.start: window for window in monitor.feed(lines).windows}
         windows |= {window.start: window for window in monitor.finish().windows}
         history = monitor.history(windows[start] for start in sorted(windows))
-    file = os.fspath(events) if is_path(events) else None
     if not history.windows:
         cause = f" ({history.notes[0]})" if history.notes else ""
         remedy = 'Write one a line: {"id": ..., "time": ..., "role": "candidate", "value": ...}.'
@@ -164,13 +164,17 @@ def settings_for(
     def among(names: Iterable[str]) -> dict[str, Any]:
         return {name: options[name] for name in names if options.get(name) is not None}
 
+    rules: dict[str, Any] = among(_RULES) | {
+        name: seconds(value) for name, value in among(DURATIONS).items()
+    }
+    names: list[str] = several(by)
     return Settings(
         task=scored_task(task),
         metrics=name_metrics(scored_task(task), several(metrics)),
-        by=tuple(dict.fromkeys(several(by))),
+        by=tuple(dict.fromkeys(names)),
         reading=Reading(**among(_READING)),
         times=TimeReading(**among(_TIMES)),
-        **among(_RULES) | {name: seconds(value) for name, value in among(DURATIONS).items()},
+        **rules,
     )
 
 

@@ -60,8 +60,9 @@ class Evidence(NamedTuple):
 
     def log_growth(self, mean: float = 0.0) -> Floats:
         """For each stake, the log of the wealth won against a true mean of at most `mean`."""
-        won: Floats = _STAKES * (self.total - self.n * mean)
-        return won - _ON_GAINS * self.squared_gains - _ON_LOSSES * self.squared_losses
+        cost = _ON_GAINS * self.squared_gains + _ON_LOSSES * self.squared_losses
+        growth: Floats = _STAKES * (self.total - self.n * mean) - cost
+        return growth
 
     def lower_bound(self, alpha: float) -> float:
         """A confidence sequence: with chance 1 - alpha, the true mean is never below it."""

@@ -43,7 +43,7 @@ class Drops:
 
     def __init__(self, settings: Settings, saved: Any = None) -> None:
         self._settings = settings
-        self._promoted, watches = saved or (False, [])
+        self._promoted: bool = bool(saved and saved[0])
         self._watches: dict[tuple[str, Slice], _Watch] = {
             (name, tuple(where)): _Watch(
                 {int(w): Evidence(*sums) for w, sums in watch.pop("windows").items()},
@@ -51,7 +51,7 @@ class Drops:
                 Detector(**watch.pop("detector")),
                 **watch,
             )
-            for (name, where), watch in watches
+            for (name, where), watch in (saved[1] if saved else ())
         }
 
     def saved(self) -> Any:
@@ -139,7 +139,7 @@ class Drops:
             message = Note(
                 "{subject} has dropped: the candidate is at {difference:+.3f} against the "
                 "baseline, over {pairs:pair|pairs} up to {end}",
-                "{subject} 下降：截至 {end} 的 {pairs:,} 对样本中，候选相对基线为 {difference:+.3f}",
+                "{subject} 下降：截至 {end} 的 {pairs:,} 对样本中，候选比基线 {difference:+.3f}",
                 **values,
             )
             return Notice(time, "drop", message, name, where)
@@ -147,7 +147,7 @@ class Drops:
         message = Note(
             "{subject} has recovered: the candidate is at {difference:+.3f} against the "
             "baseline, over {pairs:pair|pairs} up to {end}",
-            "{subject} 已恢复：截至 {end} 的 {pairs:,} 对样本中，候选相对基线为 {difference:+.3f}",
+            "{subject} 已恢复：截至 {end} 的 {pairs:,} 对样本中，候选比基线 {difference:+.3f}",
             **values,
         )
         return Notice(time, "recovered", message, name, where)
@@ -164,7 +164,8 @@ class Drops:
         message = Note(
             "the candidate can be promoted: over {pairs:pair|pairs}, its gain is at least "
             "{bounds} with {confidence:.0%} confidence",
-            "候选模型可以上线：在 {pairs:,} 对样本上，其提升至少为 {bounds}（置信度 {confidence:.0%}）",
+            "候选模型可以上线：在 {pairs:,} 对样本上，"
+            "其提升至少为 {bounds}（置信度 {confidence:.0%}）",
             pairs=int(total.n),
             bounds=", ".join(f"{bound:+.4f} {name}" for name, bound in bounds.items()),
             confidence=1 - PROMOTION_ALPHA,
@@ -177,7 +178,8 @@ class Silences:
 
     def __init__(self, settings: Settings, saved: Any = None) -> None:
         self._settings = settings
-        last, silent, self._tick = saved or ({}, [], NO_TICK)
+        last, silent, tick = saved or ({}, [], NO_TICK)
+        self._tick: int = tick
         self._last: dict[str, int] = last
         self._silent = set[str](silent)
 

@@ -23,7 +23,8 @@ _NOTES = {
         "{count:,} 条事件的 id 与角色重复，只计第一条",
     ),
     "malformed": (
-        "{count:event is malformed and was|events are malformed and were} set aside (first: {first})",
+        "{count:event is malformed and was|events are malformed and were} set aside "
+        "(first: {first})",
         "{count:,} 条事件格式有误，已搁置（首条：{first}）",
     ),
     "late": (

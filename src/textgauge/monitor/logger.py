@@ -45,6 +45,7 @@ class EventLog:
         if self._address:
             kafka.library()
         self._destination = destination
+        self._producer: Any
         self.dropped = 0
         self._next_warning = 0.0
         self._forget_writer()
@@ -89,7 +90,7 @@ class EventLog:
     def _forget_writer(self) -> None:
         self._queue = queue.Queue[_Line](MOST_QUEUED)
         self._starting = threading.Lock()
-        self._producer: Any = None
+        self._producer = None
 
     def _write_forever(self) -> None:
         while True:
@@ -111,7 +112,7 @@ class EventLog:
                 file.write(b"".join(line.text + b"\n" for line in lines))
             return
         if self._producer is None:
-            own = {"on_delivery": lambda error, _: error and self.drop(1, error)}
+            own = {"on_delivery": lambda error, _: self.drop(1, error) if error else None}
             self._producer = kafka.connect("Producer", {**self._address.client_settings(), **own})
         for line in lines:
             # Flink takes its watermarks from the records' timestamps.

@@ -139,6 +139,16 @@ class History:
         return [notice for notice in self.notices if notice.is_alert]
 
     @property
+    def standing(self) -> list[Notice]:
+        """The alerts that have not cleared."""
+        latest = {(n.metric, n.where): n for n in self.notices if n.rule != "promote"}
+        return [notice for notice in latest.values() if notice.is_alert]
+
+    @property
+    def pairs(self) -> int:
+        return sum(window.overall.n for window in self.windows)
+
+    @property
     def metrics(self) -> list[str]:
         return list(dict.fromkeys(m for window in self.windows for m in window.overall.differences))
 

@@ -43,7 +43,7 @@ class Scorer:
     """The first pairs settle the plan. They are kept, so that a restart settles it alike."""
 
     def __init__(self, settings: Settings, saved: Any = None) -> None:
-        samples, slices = saved or ([], [[] for _ in settings.by])
+        samples, slices = saved or ([], [list[str]() for _ in settings.by])
         self._settings = settings
         self._samples = [[Row(*row) for row in sample] for sample in samples]
         self._slices: list[list[str]] = slices

@@ -7,7 +7,7 @@ from textgauge.formats.cells import key_of, text_of
 
 TOP_RANKS = 10
 _DOCUMENT_KEYS = ("document", "doc_id", "docid", "document_id", "id", "_id")
-_BLANKS = (None, "", [], {})
+_BLANKS: tuple[object, ...] = (None, "", [], {})
 
 
 def is_empty(value: Any) -> bool:

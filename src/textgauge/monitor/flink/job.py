@@ -46,8 +46,9 @@ def run_job(
     """`channels` is called where they are used, so that no secret travels with the job."""
     names = [channel.name for channel in channels()]
     address = kafka.address_in(source)
-    for missing in (f for f in [*jars, *([] if address else [source])] if not _is_there(f)):
-        raise InputError("there is no such file", "Check the path.", file=missing)
+    for file in [*map(str, jars), source]:
+        if "://" not in file and not Path(file).exists():
+            raise InputError("there is no such file", "Check the path.", file=file)
     environment = _environment(parallelism, jars)
     lines = _topics(environment, address, settings, once) if address else _file(environment, source)
     news = (
@@ -119,7 +120,3 @@ def _file(environment: Any, path: str) -> Any:
     """Lines have no timestamps that Flink can see, so every window closes when the file ends."""
     source = FileSource.for_record_stream_format(StreamFormat.text_line_format(), path).build()
     return environment.from_source(source, WatermarkStrategy.no_watermarks(), "events", TEXT)
-
-
-def _is_there(place: str | Path) -> bool:
-    return "://" in str(place) or Path(place).exists()

@@ -2,6 +2,7 @@
 
 import json
 import random
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -35,15 +36,23 @@ _BATCH_SECONDS = 5
 Channels = Callable[[], Sequence[Channel]]
 
 
-class IntakeStep(KeyedProcessFunction):  # type: ignore[misc]
+class _Step(KeyedProcessFunction):  # type: ignore[misc]
+    def open(self, runtime: Any) -> None:
+        # Flink's stand-in for standard error is no file, and cannot be asked if it is a terminal.
+        sys.stderr = sys.__stderr__
+        self._state = _map(runtime, "state")
+
+
+class IntakeStep(_Step):
     """Collects a shard's lines, and scores them as a batch before their window closes."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
 
     def open(self, runtime: Any) -> None:
+        super().open(runtime)
         self._lines = runtime.get_list_state(ListStateDescriptor("lines", TEXT))
-        self._requests, self._state = _map(runtime, "requests"), _map(runtime, "state")
+        self._requests = _map(runtime, "requests")
         self._intakes: dict[str, Intake] = {}
 
     def process_element(self, line: str, context: Any) -> None:
@@ -56,7 +65,9 @@ class IntakeStep(KeyedProcessFunction):  # type: ignore[misc]
     def on_timer(self, stamp: int, context: Any) -> Iterator[str]:
         settings, timers, shard = self._settings, context.timer_service(), context.get_current_key()
         if shard not in self._intakes:
-            self._intakes[shard] = Intake(settings, self, from_json(self._state.get("") or "null"))
+            self._intakes[shard] = Intake(
+                settings, self, from_json(self._state.get("scorer") or "null")
+            )
         intake, set_aside, events = self._intakes[shard], list[SetAside](), []
         stored = (line.partition(" ") for line in self._lines.get() or ())
         for tick, lines in groupby(stored, key=lambda parts: int(parts[0])):
@@ -72,7 +83,7 @@ class IntakeStep(KeyedProcessFunction):  # type: ignore[misc]
             timers.register_event_time_timer(_END)
         if revisions or set_aside:
             plan, saved = intake.scorer.plan, intake.scorer.saved()
-            self._state.put("", _json(saved))
+            self._state.put("scorer", _json(saved))
             changes = [(revision, panes.save(pane)) for revision, pane in revisions.items()]
             yield _json([changes, set_aside, saved, plan and plan.signatures])
 
@@ -92,14 +103,15 @@ class IntakeStep(KeyedProcessFunction):  # type: ignore[misc]
                 yield restore_request(request)
 
 
-class BoardStep(KeyedProcessFunction):  # type: ignore[misc]
+class BoardStep(_Step):
     """Adds up the shards. What it emits starts with the name of its channel, or ``output``."""
 
     def __init__(self, settings: Settings, channels: Channels) -> None:
         self._settings, self._make_channels = settings, channels
 
     def open(self, runtime: Any) -> None:
-        self._state, self._channels = _map(runtime, "state"), self._make_channels()
+        super().open(runtime)
+        self._channels, self._scorer = self._make_channels(), Scorer(self._settings)
         self._board: Board | None = None
         self._last_heard = time.time()
 
@@ -131,8 +143,8 @@ class BoardStep(KeyedProcessFunction):  # type: ignore[misc]
         elif context.time_domain() == TimeDomain.PROCESSING_TIME:
             # When every partition is idle the watermark stops, and the wall clock stands in.
             if (quiet := time.time() - self._last_heard) > settings.window + settings.grace:
-                tick = board.newest + 1 + min(int(quiet), settings.silence) // settings.window
-                flush_before = tick
+                silent = min(int(quiet) // settings.window, settings.windows_in(settings.silence))
+                tick = flush_before = board.newest + 1 + silent
             timers.register_processing_time_timer(stamp + 1000 * settings.window)
         news = board.advance(tick, self._scorer.plan, flush_before)
         self._save()
@@ -155,13 +167,14 @@ class BoardStep(KeyedProcessFunction):  # type: ignore[misc]
                 self._state.put(key, _json(value))
 
 
-class CourierStep(KeyedProcessFunction):  # type: ignore[misc]
+class CourierStep(_Step):
     """Keeps one channel's messages in checkpointed state until they are through."""
 
     def __init__(self, channels: Channels, name: str) -> None:
         self._make_channels, self._name = channels, name
 
     def open(self, runtime: Any) -> None:
+        super().open(runtime)
         self._outbox = runtime.get_list_state(ListStateDescriptor("outbox", TEXT))
         [self._channel] = [c for c in self._make_channels() if c.name == self._name]
         self._next_try = 0

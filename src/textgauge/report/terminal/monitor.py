@@ -22,7 +22,7 @@ _SIGNALS = {
 
 
 def view(history: History) -> View:
-    windows, pairs = history.windows, sum(window.overall.n for window in history.windows)
+    windows, pairs = history.windows, history.pairs
     events = history.counts.get("events", 0)
     title = (
         f"{history.task}: {events:,} events; {pairs:,} labelled pairs in {len(windows):,} windows"
@@ -31,8 +31,7 @@ def view(history: History) -> View:
     shown = _around_the_last_alert(history)
     if len(shown) < len(windows):
         pieces.append(text(f"{len(shown)} windows are shown; --json and --html have all.", "dim"))
-    for metric in history.metrics or [""] * bool(shown):
-        pieces.append(_windows(shown, metric))
+    pieces += (_windows(shown, metric) for metric in history.metrics or [""] if shown)
     pieces += _bad_cases(history)
     said = Text("\n").join(map(_notice, history.notices)) or text("No alerts.", "green")
     return [*pieces, said, *notes(history.notes)]
