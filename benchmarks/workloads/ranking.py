@@ -1,5 +1,6 @@
 """Ranking, on generated runs with the size and the ids of MS MARCO's development set."""
 
+import gzip
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -36,11 +37,17 @@ def races(data: Path, scratch: Path) -> Iterator[Race]:
     yield command_race(f"{work}, whole command", scratch / "run", scratch / "sparse", goal=2)
     yield command_race(f"{work}, lines shuffled", scratch / "shuffled", scratch / "sparse")
     yield command_race(f"{work}, a tenth judged", scratch / "run", scratch / "dense")
+    packed = scratch / "run.gz"
+    packed.write_bytes(gzip.compress((scratch / "run").read_bytes(), compresslevel=1))
+    yield command_race(f"{work}, gzipped", packed, scratch / "sparse")
     for queries, depth in ((1000, 1000), (7000, 100), (50_000, 10)):
         part = generate_run(random, queries, depth)
         judgments = generate_judgments(random, part, 0.05)
         work = f"Four measures from dicts, {queries:,} queries by {depth:,}"
         yield dict_race(work, as_dicts(part, "score"), as_dicts(judgments, "grade"))
+    part = generate_run(random, 1, 100)
+    judgments = as_dicts(generate_judgments(random, part, 0.05), "grade")
+    yield dict_race("Four measures from dicts, one query", as_dicts(part, "score"), judgments)
 
 
 def generate_run(
@@ -81,6 +88,8 @@ def command_race(work: str, run: Path, qrels: Path, goal: float | None = None) -
     our_words = ["textgauge", "score", "ranking", run, "-r", qrels, "--json"]
     our_words += [word for name in MEASURES for word in ("-m", name)]
     their_words = ["trec_eval", "-c", *(f"-m{name}" for name in MEASURES.values()), qrels, run]
+    if run.suffix == ".gz":
+        their_words = ["sh", "-c", 'gzip -dc "$0" | "$@" /dev/stdin', run, *their_words[:-1]]
 
     def ours() -> list[float]:
         scores = json.loads(command(*our_words))["scores"]

@@ -3,7 +3,13 @@
 import numpy as np
 import polars as pl
 
-from textgauge.formats.ranking.listing import Entries, Listing, by_query, nest, repeated_rows
+from textgauge.formats.ranking.listing import (
+    Entries,
+    Listing,
+    by_query,
+    lists_by_query,
+    repeated_rows,
+)
 
 
 def distinct_judgments(listing: Listing) -> Entries:
@@ -30,4 +36,4 @@ def distinct_judgments(listing: Listing) -> Entries:
 
 def judgment_lists(listing: Listing, judged: Entries) -> pl.Series:
     records = pl.DataFrame({"document": judged.document, "grade": judged.value})
-    return nest(records, judged.query, listing.size, listing.absent)
+    return lists_by_query(listing, records, judged.query)

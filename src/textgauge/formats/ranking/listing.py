@@ -11,6 +11,7 @@ from textgauge.core.arrays import Bools, Floats, Ints
 from textgauge.core.errors import InputError
 from textgauge.core.notes import Note
 from textgauge.formats.side import Side
+from textgauge.text.lists import nest, with_nulls
 
 Meaning = Literal["score", "distance", "rank", "grade"]
 
@@ -158,15 +159,7 @@ def repeated_rows(entries: Entries, keys: Ints) -> tuple[Ints, Ints]:
     return later, first[later]
 
 
-def nest(records: pl.DataFrame, query: Ints, size: int, absent: Bools | None) -> pl.Series:
-    """A list of its records for each of `size` queries. The records are in order of query."""
-    numbers = pl.Series("query", query).set_sorted()
-    grouped = records.to_struct("records").to_frame().hstack([numbers])
-    lists = grouped.group_by("query", maintain_order=True).agg("records")["records"]
-    if len(lists) == size:
-        return lists
-    filled = np.bincount(query, minlength=size) > 0
-    place = np.where(filled, filled.cumsum() - 1, len(lists))
-    if absent is not None:
-        place += absent
-    return lists.append(pl.Series([[], None], dtype=lists.dtype)).gather(place)
+def lists_by_query(listing: Listing, records: pl.DataFrame, query: Ints) -> pl.Series:
+    """A list of its records for each of the listing's queries. They are in order of query."""
+    lists = nest(records.to_struct(), np.bincount(query, minlength=listing.size))
+    return lists if listing.absent is None else with_nulls(lists, pl.Series(listing.absent))

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import chain, compress, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,16 +41,10 @@ class _ShapeError(Exception):
 
 def read_nested(queries: Side, cells: Sequence[Any], role: str) -> Listing:
     """`cells` holds the documents of each of the `queries`."""
-    parsed = []
-    for row, cell in enumerate(cells):
-        try:
-            parsed.append(_documents_of(cell, role))
-        except _ShapeError as error:
-            subject = f"query {queries['id'][row]!r}" if "id" in queries else "the query"
-            raise queries.error(f"{subject} has {error}", _SHAPES, row=row) from None
-    lengths = np.array([len(documents.ids) for documents in parsed], dtype=np.int64)
-    meanings = {documents.meaning for documents in parsed if len(documents.ids)}
-    if meanings == {"score"} and lengths.sum() >= _ENOUGH_RANKS and all(map(_counts_up, parsed)):
+    ids_of, values_of, meaning_of = _parsed(queries, cells, role)
+    lengths = np.fromiter(map(len, ids_of), np.int64, len(cells))
+    meanings = set(compress(meaning_of, lengths.tolist()))
+    if meanings == {"score"} and lengths.sum() >= _ENOUGH_RANKS and all(map(_counts_up, values_of)):
         problem = "each query's scores are 1, 2, 3, ..., so they seem to be ranks"
         raise queries.error(problem, "Give lists of ids, best first; or write scores as 1.0.")
     # Among scored queries, one that is only in order gets its ranks, negated, as scores.
@@ -62,15 +56,37 @@ def read_nested(queries: Side, cells: Sequence[Any], role: str) -> Listing:
     batches = []
     for first, end in pairwise(edges):
         query = np.repeat(np.arange(first, end, dtype=np.int32), lengths[first:end])
-        ids = column_of(list(chain.from_iterable(part.ids for part in parsed[first:end])))
-        value = _numbers(list(chain.from_iterable(part.values for part in parsed[first:end])))
+        ids = column_of(list(chain.from_iterable(ids_of[first:end])))
+        value = _numbers(list(chain.from_iterable(values_of[first:end])))
         if is_mixed:
-            value = value * np.array([1 if p.meaning == "score" else -1 for p in parsed])[query]
+            value = value * np.array([1 if one == "score" else -1 for one in meaning_of])[query]
         _check_ids(queries, ids, query)
         batches.append(Entries(query, as_keys(ids), value, lines[query]))
     return Listing(
         queries, len(cells), batches, meaning, np.array([cell is None for cell in cells])
     )
+
+
+def _parsed(
+    queries: Side, cells: Sequence[Any], role: str
+) -> tuple[Sequence[Collection[Any]], Sequence[Iterable[Any]], Sequence[Meaning]]:
+    """The parts of each query's `_Documents`, side by side."""
+    if set(map(type, cells)) <= {dict}:
+        # The usual case, in which no work need be done for each query.
+        return cells, list(map(dict.values, cells)), [_meaning_of_numbers(role)] * len(cells)
+    parsed = []
+    for row, cell in enumerate(cells):
+        try:
+            parsed.append(_documents_of(cell, role))
+        except _ShapeError as error:
+            subject = f"query {queries['id'][row]!r}" if "id" in queries else "the query"
+            raise queries.error(f"{subject} has {error}", _SHAPES, row=row) from None
+    ids, values, meanings = zip(*parsed, strict=True)
+    return ids, values, meanings
+
+
+def _meaning_of_numbers(role: str) -> Meaning:
+    return "grade" if role == "reference" else "score"
 
 
 def split_cell(cell: Any) -> Any:
@@ -95,7 +111,7 @@ def split_cell(cell: Any) -> Any:
 
 
 def _documents_of(cell: Any, role: str) -> _Documents:
-    valued: Meaning = "grade" if role == "reference" else "score"
+    valued = _meaning_of_numbers(role)
     if isinstance(cell, Mapping):
         return _Documents(cell.keys(), cell.values(), valued)
     items = _items_of(cell, role)
@@ -106,8 +122,8 @@ def _documents_of(cell: Any, role: str) -> _Documents:
     return _in_order(items, role)
 
 
-def _counts_up(documents: _Documents) -> bool:
-    values = list(documents.values)
+def _counts_up(scores: Iterable[Any]) -> bool:
+    values = list(scores)
     ranks = (list(range(first, first + len(values))) for first in (0, 1))
     return len(values) != 1 and all(type(value) is int for value in values) and values in ranks
 

@@ -12,7 +12,13 @@ import polars as pl
 
 from textgauge.core.arrays import Bools, Floats, Ints, offsets_of
 from textgauge.core.parallel import map_chunks
-from textgauge.formats.ranking.listing import Entries, Listing, by_query, nest, repeated_rows
+from textgauge.formats.ranking.listing import (
+    Entries,
+    Listing,
+    by_query,
+    lists_by_query,
+    repeated_rows,
+)
 
 TOP_KEPT = 100
 SHARD_ROWS = 2**17
@@ -54,7 +60,7 @@ def rank_run(run: Listing, judged: Entries | None = None) -> pl.Series:
         return pl.DataFrame({"query": query, **columns}, nan_to_null=True)
 
     ranked = pl.concat(map_chunks(rank_shard, len(edges) - 1, 1, "Ranking"))
-    return nest(ranked[:, 1:], ranked["query"].to_numpy(), size, run.absent)
+    return lists_by_query(run, ranked[:, 1:], ranked["query"].to_numpy())
 
 
 def renumbered(judged: Entries, numbers: Ints) -> Entries:

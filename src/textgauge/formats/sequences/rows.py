@@ -29,7 +29,7 @@ def has_token_rows(table: Table, task: str, marks: Mapping[str, str], reading: R
     if not all(len(tags) and tags.str.contains(_SINGLE_TAG).all() for tags in cells):
         return False
     ids, text = id_column(table, reading), text_column(table, reading)
-    if text is None and (ids is None or table[ids].n_unique() < len(table)):
+    if text is None and (ids is None or as_keys(table[ids]).n_unique() < len(table)):
         return True
     # With an id or a text in each row, the cells might yet be a model's short answers.
     has_tags = task == "ner" and any(map(is_entity_tag, cells[0].unique()))
