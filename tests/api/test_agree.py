@@ -80,6 +80,7 @@ def test_each_pair_is_scored_on_the_items_that_both_rated():
 def test_a_crowd_lists_only_its_busiest_pairs():
     shape = tg.agree(noisy_ratings(2, raters=17, items=20).T, metrics="agreement").to_dict()
     assert len(shape["pairs"]) == 120
+    assert sum("1" in pair["raters"] for pair in shape["pairs"]) < 16
     assert "only the 120 pairs" in shape["notes"][-1]
 
 

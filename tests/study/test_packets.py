@@ -108,9 +108,9 @@ def test_systems_join_by_id_and_the_reference_shows_only_when_asked_or_alone(cli
         )
         assert "1 prediction is not in the reference" in made.out
         return [
-            row
+            tuple(filter(None, row))
             for row in sorted(texts_of(tg.Study(folder)).drop("Code").rows())
-            if "k" not in row[-1]
+            if "out k" not in row
         ]
 
     assert rows("s1", "-r", "gold.csv") == [("in one", "a one"), ("in two", "a two")]
@@ -143,6 +143,7 @@ def test_calibration_shares_no_case_with_the_main_round_and_shrinks_to_what_is_l
         ({"language": "cn"}, "no language"),
         ({"case": 5}, "Did you mean 'cases'"),
         ({"source": ["x" * 40_000] * 160}, "--packet html"),
+        ({"source": ["x"] * 160, "known": studies.known_answers()}, "known answer has no input"),
         ({"source": ["x"]}, "has 1"),
         ({"known": pl.DataFrame({"output": ["x"], "fluency": [9]})}, "off the scale"),
     ],

@@ -97,6 +97,21 @@ def test_planted_items_stay_out_of_the_result(finished):
     assert study.ratings()["id"].n_unique() == 50
 
 
+def test_the_unblinded_ratings_never_replace_the_stored_ones(finished):
+    study, _ = finished
+    for place in ("ratings.jsonl", "packets/main/all.xlsx"):
+        with pytest.raises(tg.InputError, match="the study's own"):
+            study.ratings(study.folder / place)
+
+
+def test_one_system_on_a_few_cases_gets_means_and_the_reason_for_no_interval(tmp_path):
+    study = main_round(tmp_path, studies.systems(4, alone=0))
+    hand_in(study, rater_a=studies.exact, rater_b=studies.exact)
+    result = study.result()
+    assert (result.differences, result.scores["alone"]["fluency"].low) == ({}, None)
+    assert "at least 10 independent units" in repr(result)
+
+
 def test_the_outcome_knows_which_outputs_were_rated(finished):
     study, written = finished
 

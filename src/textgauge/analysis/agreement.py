@@ -162,5 +162,6 @@ def _busiest_pairs(rows: list[Ints], size: int) -> list[tuple[int, int]]:
         mask[rows[rater]] = True
         rated[rater] = int.from_bytes(np.packbits(mask).tobytes())
     shared = {(a, b): (rated[a] & rated[b]).bit_count() for a, b in combinations(busiest, 2)}
-    most = sorted(shared, key=lambda pair: -shared[pair])[:MOST_PAIRS]
+    # Among equals, neighbours first: that spreads the pairs over all raters.
+    most = sorted(shared, key=lambda pair: (-shared[pair], pair[1] - pair[0]))[:MOST_PAIRS]
     return sorted(pair for pair in most if shared[pair])

@@ -14,6 +14,7 @@ from textgauge.api.shown import Shown
 from textgauge.core.errors import InputError, suggest
 from textgauge.core.notes import Note
 from textgauge.formats.request import Reading
+from textgauge.formats.sheets import write_table
 from textgauge.formats.source import is_path
 from textgauge.study.cases import read_cases, read_known
 from textgauge.study.collecting import Receipt, collect
@@ -145,9 +146,14 @@ class Study:
         outcome = unblind(*self._opened(unfinished), split_options(options)[1])
         return Unblinding(**vars(outcome))
 
-    def ratings(self, *, unfinished: bool = False) -> pl.DataFrame:
-        """The main round, unblinded: a row for each case, system and rater."""
-        return ratings_table(*self._opened(unfinished))
+    def ratings(self, output: FilePath | None = None, *, unfinished: bool = False) -> pl.DataFrame:
+        """The main round, unblinded: a row for each case, system and rater. Also to `output`."""
+        folder, standing = self._opened(unfinished)
+        table = ratings_table(folder, standing)
+        if output is not None:
+            folder.check_outside(Path(output))
+            write_table(table, output)
+        return table
 
     def correlate(
         self,

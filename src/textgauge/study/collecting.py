@@ -76,7 +76,7 @@ def _read(folder: Folder, path: Path, *, replacing: bool) -> tuple[Receipt, list
         code, given = codes[row], scores.row(row, named=True)
         new = {n: s for n, s in given.items() if s is not None and s != stored.get((code, n))}
         changed = [name for name in new if (code, name) in stored]
-        if new and round_ != folder.round:
+        if new and round_ is not folder.round:
             problem = f"the round {round_.name} is closed, and this score was not part of it"
             raise table.error(problem, f"Collect the packets of {folder.round.name}.", row=row)
         if changed and code in codes[:row]:

@@ -31,11 +31,7 @@ class Folder:
 
     @classmethod
     def open(cls, path: Path) -> Self:
-        if not (path / MANIFEST).is_file():
-            raise InputError(
-                "this is not a study", "Start one with: textgauge study new.", file=path
-            )
-        file = path / MANIFEST
+        file = _manifest_of(path)
         try:
             fields = json.loads(file.read_bytes())
             if fields["format"] > FORMAT:
@@ -54,9 +50,7 @@ class Folder:
     @contextmanager
     def changing(cls, path: Path) -> Iterator[Self]:
         """The folder, which no other command may change meanwhile."""
-        lock = path / ".lock"
-        if not (path / MANIFEST).is_file():
-            cls.open(path)
+        lock = _manifest_of(path).with_name(".lock")
         try:
             lock.touch(exist_ok=False)
         except FileExistsError:
@@ -72,6 +66,12 @@ class Folder:
 
     def add(self, entries: Sequence[Entry]) -> None:
         self._write(RATINGS, [*self.entries, *entries])
+
+    def check_outside(self, output: Path) -> None:
+        """Refuse to write over the study's own files, or among those that go to raters."""
+        own = (self.path.resolve() / name for name in (RATINGS, "packets", "discuss"))
+        if any(map(output.resolve().is_relative_to, own)):
+            raise InputError("this place is the study's own", "Choose another.", file=output)
 
     def decide(self, decision: Decision) -> None:
         if decision.rater not in self.round.packets:
@@ -124,3 +124,9 @@ class Folder:
         with replacing(self.path / name) as stream:
             for record in records:
                 stream.write(record.model_dump_json(indent=indent).encode() + b"\n")
+
+
+def _manifest_of(path: Path) -> Path:
+    if not (path / MANIFEST).is_file():
+        raise InputError("this is not a study", "Start one with: textgauge study new.", file=path)
+    return path / MANIFEST

@@ -18,6 +18,7 @@ HIGHEST_SCORE = 10
 FEWEST_TO_CALIBRATE = 10
 
 _COLUMNS = ("code", "source", "reference", "output", "comment")
+_RESULT_COLUMNS = ("id", "system", "rater", "counted")
 _FILE_NAME = re.compile(r"\w([\w .-]{0,38}\w)?")
 
 
@@ -103,7 +104,7 @@ def _criteria(
     if not 1 <= len(criteria) <= MOST_CRITERIA:
         raise InputError(f"a study takes 1 to {MOST_CRITERIA} criteria, not {len(criteria)}")
     words = wording.words(language)
-    taken = {*_COLUMNS, *(fold(words[column]) for column in _COLUMNS)}
+    taken = {*_COLUMNS, *_RESULT_COLUMNS, *(fold(words[column]) for column in _COLUMNS)}
     for name in (criterion.name for criterion in criteria):
         if not re.search(r"[^\W\d_]", name) or fold(name) in taken:
             raise InputError(f"a criterion cannot be called {name!r}", "Choose another name.")

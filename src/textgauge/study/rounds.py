@@ -12,8 +12,6 @@ from textgauge.study import packets
 from textgauge.study.folder import Folder
 from textgauge.study.records import MAIN, Round
 
-PLANTED_SHARE = 10 / 200
-
 # No vowels, so that no code spells a word or a date; no digits, so that none is a number.
 _LETTERS = "BCDFGHJKLMNPQRSTVWXZ"
 _CODE_LENGTH = 8
@@ -32,7 +30,7 @@ def open_round(
         items, answers = spare_items(folder)[: folder.protocol.calibration], {}
     else:
         items = [position for position, item in enumerate(key.items) if item.use == "main"]
-        answers = _known_answers(folder, raters, ceil(len(items) * PLANTED_SHARE))
+        answers = _known_answers(folder, raters, planted_among(len(items)))
     used = {code for past in key.rounds for packet in past.packets.values() for code in packet}
     codes = _codes(chance, used)
     dealt = {
@@ -43,6 +41,10 @@ def open_round(
     written = [path for rater in raters for path in packets.write(folder, round_, rater)]
     folder.save(key.model_copy(update={"rounds": [*key.rounds, round_]}))
     return written
+
+
+def planted_among(items: int) -> int:
+    return ceil(items * 10 / 200)
 
 
 def spare_items(folder: Folder) -> list[int]:

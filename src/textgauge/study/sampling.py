@@ -34,6 +34,9 @@ def start(path: Path, cases: Cases, known: Sequence[Item], options: Options) -> 
     _check_enough(protocol, calibration, len(spare), known)
     items = [*main, *spare, *known]
     has_inputs = any(item.source for item in main)
+    if has_inputs and not all(item.source for item in known):
+        problem = "a known answer has no input, so raters could tell it from the other items"
+        raise InputError(problem, "Give each one its input, in a column named input.")
     protocol = protocol.model_copy(
         update={
             "calibration": calibration,
@@ -49,7 +52,11 @@ def start(path: Path, cases: Cases, known: Sequence[Item], options: Options) -> 
     rounds.open_round(folder, protocol.raters, calibrating=bool(calibration))
     folder.add([])
     folder.save(folder.manifest)
-    return [*cases.notes, *_shortfalls(main, protocol, options), *_cautions(main, key.systems)]
+    return [
+        *cases.notes,
+        *_shortfalls(main, len(known), protocol, options),
+        *_cautions(main, key.systems),
+    ]
 
 
 def _draw(cases: Cases, options: Options) -> tuple[list[Item], list[Item]]:
@@ -101,7 +108,9 @@ def _check_fits(items: Sequence[Item], protocol: Protocol) -> None:
             raise InputError(problem, "Give --packet html.")
 
 
-def _shortfalls(main: Sequence[Item], protocol: Protocol, options: Options) -> Iterator[Note]:
+def _shortfalls(
+    main: Sequence[Item], known: int, protocol: Protocol, options: Options
+) -> Iterator[Note]:
     if (count := len({item.case for item in main})) < options.cases:
         yield Note(
             "there are only {count:,} cases, and all of them are rated",
@@ -113,6 +122,12 @@ def _shortfalls(main: Sequence[Item], protocol: Protocol, options: Options) -> I
             "the cases outside the main round fill calibration rounds of only {count}",
             "正式轮之外的样本只够每个校准轮 {count} 条",
             count=protocol.calibration,
+        )
+    if (count := known + 2 * protocol.calibration) < rounds.planted_among(len(main)):
+        yield Note(
+            "known answers for only {count:item are|items are} at hand, under 10 in 200",
+            "只有 {count:,} 条已知答案可用，不足每 200 条 10 条",
+            count=count,
         )
     if not any(item.source or item.references for item in main):
         yield Note(

@@ -51,11 +51,7 @@ def choice(label, question="topic"):
     "files",
     [
         {"r.csv": "item,rater,label\n1,a,x\n2,a,y\n3,a,y\n1,b,x\n2,b,x\n3,b,\n"},
-        {
-            "r.csv": "标注结果表\n\n编号;标注员;标签\n1;a;x\n1;b; x\n\n2;a;y\n2;b;x\n3;a;y\n".encode(
-                "gbk"
-            )
-        },
+        {"r.csv": "结果\n\n编号;标注员;标签\n1;a;x\n1;b; x\n\n2;a;y\n2;b;x\n3;a;y\n".encode("gbk")},
         {"r.tsv": "1\ta\tx\n1\tb\tx\n2\ta\ty\n2\tb\tx\n3\ta\ty\n"},
         {"r.csv": "id,text,a,b\n1,one,x,x\n2,two,y,x\n3,three,y,\n"},
         {"r.csv": "rater,1,2,3\na,x,y,y\nb,x,x,\n"},
@@ -171,7 +167,8 @@ def labelled(start, end, label):
             )
         },
         {
-            "r.csv": 'item,rater,label\n1,a,"[[0,2,""ORG""]]"\n1,b,"[[0,3,""ORG""]]"\n2,a,[]\n2,b,"[[1,2,""PER""]]"\n2,c,\n'
+            "r.csv": 'item,rater,label\n1,a,"[[0,2,""ORG""]]"\n1,b,"[[0,3,""ORG""]]"\n'
+            '2,a,[]\n2,b,"[[1,2,""PER""]]"\n2,c,\n'
         },
         {
             "a.conll": "甲 B-ORG\n方 I-ORG\n乙 O\n\n丙 O\n丁 O\n",

@@ -139,12 +139,10 @@ def result(
     unfinished: Unfinished = False,
     as_json: options.Json = False,
 ) -> None:
-    """Unblind: each system's means, their differences, and the raters' agreement."""
-    from textgauge.formats.sheets import write_table
-
+    """Unblind: means, differences and agreement."""
     study = _study(folder)
     if output:
-        write_table(study.ratings(unfinished=unfinished), output)
+        study.ratings(output, unfinished=unfinished)
     print_result(study.result(unfinished=unfinished, confidence=confidence), as_json)
 
 
@@ -162,7 +160,7 @@ def correlate(
     unfinished: Unfinished = False,
     as_json: options.Json = False,
 ) -> None:
-    """Show how well automatic metrics, or a model judge, track the raters."""
+    """Show how well metrics or a model judge track the raters."""
     found = _study(folder).correlate(
         metrics, judge=judge, judge_column=judge_column, unfinished=unfinished
     )

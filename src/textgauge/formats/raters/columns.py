@@ -104,9 +104,13 @@ def rows_of(
 ) -> Side:
     """Each row's item, text and fields. The columns in `origins` and `used` hold ratings."""
     parts = {"row": pl.int_range(len(table), dtype=pl.UInt32, eager=True)}
-    keys = pl.DataFrame({column: as_keys(table[column]) for column in items})
+    # Whole numbers become text once the rows are gathered into items, which are fewer.
+    keys = pl.DataFrame(
+        [c if c.dtype.is_integer() else as_keys(c) for c in table.frame.select(items)]
+    )
     if items:
-        parts["id"] = keys.select(pl.concat_str(pl.all(), separator=" / ")).to_series()
+        joined = pl.concat_str(pl.all(), separator=" / ") if len(items) > 1 else pl.first()
+        parts["id"] = keys.select(joined).to_series()
         if (row := first_true(parts["id"].is_null())) is not None:
             raise table.error("the item is blank", "Name the item on every row.", row=row)
     label = origins.get("label")
@@ -115,4 +119,8 @@ def rows_of(
     named = {"id": " / ".join(items), **origins}
     rows = side_of(table, "ratings", Reading(), parts, named, used=used, notes=notes)
     # The parts of a composite item stay fields, to slice and to cluster by.
-    return replace(rows, fields=rows.fields.with_columns(keys)) if len(items) > 1 else rows
+    return (
+        replace(rows, fields=pl.DataFrame([*rows.fields.drop(items, strict=False), *keys]))
+        if len(items) > 1
+        else rows
+    )

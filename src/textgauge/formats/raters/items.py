@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 
 from textgauge.core.arrays import Ints, offsets_of
 from textgauge.core.errors import InputError, suggest
@@ -27,8 +28,7 @@ class _Rows:
         self.starts = offsets_of(list(map(len, sides)))
         self.frame = pl.concat([side.frame for side in sides], how="diagonal_relaxed")
         if all("id" in side for side in sides):
-            first = pl.col("index").first().over("id")
-            self.home = self.frame.with_row_index().select(first).to_series().to_numpy()
+            self.home = _first_rows(self.frame["id"])
         else:
             for side in sides[1:]:
                 if len(side) != len(sides[0]):
@@ -43,7 +43,7 @@ class _Rows:
         return int(np.searchsorted(self.starts, row, "right")) - 1
 
     def error(self, row: int, problem: str, remedy: str) -> InputError:
-        item = f"item {self.frame['id'][row]!r}" if "id" in self.frame else "this item"
+        item = f"item {str(self.frame['id'][row])!r}" if "id" in self.frame else "this item"
         side = self.sides[self.source_of(row)]
         return side.error(f"{item} {problem}", remedy, row=self.frame["row"][row])
 
@@ -81,13 +81,22 @@ class _Rows:
             )
 
 
+def _first_rows(ids: pl.Series) -> Ints:
+    """For each row, the first with its id. Only the head of each run of rows is looked up."""
+    heads = ids.ne_missing(ids.shift()).arg_true()
+    runs = pl.DataFrame({"id": ids.gather(heads), "row": heads})
+    if runs["id"].n_unique() < runs.height:
+        runs = runs.select(pl.col("row").first().over("id"))
+    return np.repeat(runs["row"].to_numpy(), np.diff(heads.to_numpy(), append=len(ids)))
+
+
 def gather(inputs: Sequence[Marks], reading: RaterReading) -> Examples:
     """An example for each item that has a rating, in the order in which the items first appear."""
     rows = _Rows([marks.rows for marks in inputs])
-    row = np.concatenate([m.row + start for m, start in zip(inputs, rows.starts, strict=False)])
+    row = _chained([marks.row for marks in inputs], rows.starts)
     labels, raters = _labels(inputs, reading), _raters(inputs)
     ratings = pl.DataFrame(
-        {"home": rows.home[row], "rater": raters, "label": labels.column, "row": row}
+        {"home": rows.home.take(row), "rater": raters, "label": labels.column, "row": row}
     ).drop_nulls("label")
     if reading.raters:
         ratings = ratings.filter(pl.col("rater").is_in(_chosen(raters, reading.raters)))
@@ -95,6 +104,9 @@ def gather(inputs: Sequence[Marks], reading: RaterReading) -> Examples:
         raise rows.sides[0].error("it holds no ratings", "Check that it was filled in and saved.")
     ratings, repeats = _once_each(ratings, rows)
     items = ratings.group_by("home", maintain_order=True).agg(pl.struct("rater", "label"))
+    frame = rows.frame[items["home"]].with_columns(
+        cs.by_name("id", require_all=False).cast(pl.String), prediction=items["rater"]
+    )
     fields = rows.fields(reading.fields)
     settings = {
         "order": tuple(reading.order),
@@ -103,14 +115,19 @@ def gather(inputs: Sequence[Marks], reading: RaterReading) -> Examples:
     }
     return Examples(
         "agree",
-        rows.frame[items["home"]]
-        .with_columns(prediction=items["rater"])
-        .drop("row", "tags", strict=False),
+        frame.drop("row", "tags", strict=False),
         fields[items["home"]] if fields.width else fields,
         tuple(side.input for side in rows.sides),
         (*(note for side in rows.sides for note in side.notes), *labels.notes, *repeats),
         {name: spell_value(value) for name, value in settings.items() if value},
     )
+
+
+def _chained(positions: Sequence[Ints], starts: Ints) -> Ints:
+    """Each input's positions in its own list, as positions in all the lists one after another."""
+    if len(positions) == 1:
+        return positions[0]
+    return np.concatenate([own + start for own, start in zip(positions, starts, strict=False)])
 
 
 def _labels(inputs: Sequence[Marks], reading: RaterReading) -> Labels:
@@ -135,8 +152,7 @@ def _raters(inputs: Sequence[Marks]) -> pl.Series:
             if len(set(known)) == len(inputs) or (known is by_name and _are_given(inputs)):
                 break
     flat = pl.Series([name for own in names for name in own], dtype=pl.String)
-    starts = offsets_of(list(map(len, names)))
-    codes: Ints = np.concatenate([m.rater + at for m, at in zip(inputs, starts, strict=False)])
+    codes = _chained([marks.rater for marks in inputs], offsets_of(list(map(len, names))))
     return flat.cast(pl.Enum(flat.unique(maintain_order=True))).gather(codes)
 
 
@@ -159,12 +175,12 @@ def _chosen(raters: pl.Series, names: Sequence[str]) -> list[str]:
 
 def _once_each(ratings: pl.DataFrame, rows: _Rows) -> tuple[pl.DataFrame, list[Note]]:
     """The ratings by item and rater. A repeat is dropped, unless it says something else."""
-    rater = ratings["rater"].to_physical().to_numpy()
-    key = ratings["home"].to_numpy().astype(np.int64) * (int(rater.max()) + 1) + rater
-    if (key[1:] <= key[:-1]).any():
-        order = np.argsort(key, kind="stable")
-        ratings, key = ratings[order], key[order]
-    ratings = ratings.set_sorted("home")
+    home, rater = ratings["home"].to_numpy(), ratings["rater"].to_physical().to_numpy()
+    if ((home[1:] > home[:-1]) | ((home[1:] == home[:-1]) & (rater[1:] > rater[:-1]))).all():
+        return ratings.set_sorted("home"), []
+    key = home.astype(np.int64) * (int(rater.max()) + 1) + rater
+    order = np.argsort(key, kind="stable")
+    ratings, key = ratings[order].set_sorted("home"), key[order]
     again = np.flatnonzero(key[1:] == key[:-1]) + 1
     if not len(again):
         return ratings, []

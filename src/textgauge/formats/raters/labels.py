@@ -30,12 +30,26 @@ class Labels(NamedTuple):
 
 def distinct_cells(cells: pl.Series) -> tuple[pl.Series, Ints]:
     """The distinct cells as trimmed text, a blank among them, and each cell's position there."""
+    if (codes := _as_bytes(cells)) is not None:
+        occurs = np.bincount(codes) > 0
+        rank = (np.cumsum(occurs) - 1).astype(np.uint8)
+        return pl.Series(np.flatnonzero(occurs)).cast(pl.String), rank.take(codes)
     if cells.dtype.is_numeric():
         distinct = cells.unique().sort()
         return as_keys(distinct), distinct.search_sorted(cells).to_numpy()
     cells = as_text(cells).fill_null("")
     distinct = cells.unique()
     return as_keys(distinct), cells.cast(pl.Enum(distinct)).to_physical().to_numpy()
+
+
+def _as_bytes(cells: pl.Series) -> Ints | None:
+    """Whole numbers from 0 to 255, as most ratings are, which need no hashing."""
+    if not cells.dtype.is_numeric() or cells.dtype.is_decimal() or cells.has_nulls():
+        return None
+    values = cells.to_numpy()
+    with np.errstate(invalid="ignore"):
+        codes: Ints = values.astype(np.uint8)
+    return codes if (codes == values).all() else None
 
 
 def spelled_alike(texts: pl.Series) -> pl.Series:
@@ -56,13 +70,13 @@ def clean(inputs: Sequence[Marks], reading: RaterReading) -> Labels:
     found = [distinct_cells(marks.label) for marks in inputs]
     typed = pl.concat([texts for texts, _ in found])
     starts = np.cumsum([0, *(len(texts) for texts, _ in found)])
-    positions = np.concatenate([at + start for (_, at), start in zip(found, starts, strict=False)])
 
     def spell(texts: pl.Series) -> pl.Series:
         return spelled_alike(texts.str.to_lowercase() if reading.ignore_case else texts)
 
     def option(given: Sequence[object]) -> pl.Series:
-        return spell(as_keys(pl.Series(list(map(text_of, given)), dtype=pl.String))).drop_nulls()
+        texts = pl.Series(list(map(text_of, given)), dtype=pl.String)
+        return spell(as_keys(texts)).drop_nulls() if given else texts
 
     def error(index: int, problem: str, remedy: str) -> InputError:
         source = int(np.searchsorted(starts, index, "right")) - 1
@@ -82,7 +96,11 @@ def clean(inputs: Sequence[Marks], reading: RaterReading) -> Labels:
         raise error(stray, f"the label {labels[stray]!r} is not in the stated order", remedy)
     kind = pl.Enum(order if len(order) else labels.drop_nulls().unique().sort())
     notes = [*_merged(typed, labels), *_left_blank(placeholders)]
-    return Labels(labels.cast(kind).gather(positions), notes)
+    each = (
+        labels[start:].cast(kind).gather(at)
+        for (_, at), start in zip(found, starts.tolist(), strict=False)
+    )
+    return Labels(pl.concat(each, rechunk=True), notes)
 
 
 def clean_spans(inputs: Sequence[Marks], reading: RaterReading) -> Labels:

@@ -17,6 +17,7 @@ from textgauge.formats.raters.labels import ABSTAIN, distinct_cells, spelled_ali
 from textgauge.formats.raters.marks import Marks, RaterReading
 from textgauge.formats.side import text_column
 from textgauge.formats.table import VALUE, Table, first_true
+from textgauge.text.lists import flatten
 
 _RATER_NAME = re.compile(
     r"(r|a|ann|lf)\d+|(rater|annotator|coder|judge|worker|expert|reviewer|label|lf).+|(标注|评分|评审).+"
@@ -57,12 +58,14 @@ def read(table: Table, reading: RaterReading, *, alone: bool) -> Marks:
 
 
 def _long(table: Table, items: list[str], rater: str, label: str) -> Marks:
-    raters, (codes,) = factorize(as_keys(table[rater]))
+    typed, position = distinct_cells(table[rater])
+    raters, (codes,) = factorize(typed)
+    codes = codes.take(position)
     cells = columns.cells_of(table, label)
     if (row := first_true(pl.Series(codes < 0) & cells.is_not_null())) is not None:
         raise table.error("the rater is blank", "Name the rater on every row.", row=row)
     rows = columns.rows_of(table, items, {"rater": rater, "label": label})
-    return Marks(rows, raters.to_list(), np.arange(len(table)), codes, cells)
+    return Marks(rows, raters.to_list(), np.arange(len(table), dtype=np.uint32), codes, cells)
 
 
 def _long_by_position(table: Table) -> Marks:
@@ -123,23 +126,19 @@ def _wide(table: Table, items: list[str], free: list[str], reading: RaterReading
         shown=listing(others),
     )
     rows = columns.rows_of(table, items, {"raters": listing(raters)}, raters, [note] * bool(others))
-    # Blanks are dropped column by column, so that a sparse table costs only its ratings.
     abstains = _abstains(table, raters, reading)
-    filled = [_is_filled(column, abstains).arg_true() for column in cells]
-    return Marks(
-        rows,
-        raters,
-        pl.concat(filled).to_numpy(),
-        np.repeat(np.arange(len(raters)), list(map(len, filled))),
-        pl.concat([column.gather(at) for column, at in zip(cells, filled, strict=True)]),
-        abstains,
-    )
+    filled = np.stack([_is_filled(column, abstains).to_numpy() for column in cells], axis=1)
+    row, rater = np.divmod(np.flatnonzero(filled).astype(np.uint32), np.uint32(len(raters)))
+    label = pl.concat(cells, rechunk=True).gather(rater * np.uint32(len(table)) + row)
+    return Marks(rows, raters, row, rater, label, abstains)
 
 
 def _is_filled(cells: pl.Series, abstains: bool) -> pl.Series:
     if cells.dtype.is_float():
-        return cells.is_not_nan()
-    return cells != -1 if abstains and cells.dtype.is_signed_integer() else cells.is_not_null()
+        return cells.is_not_nan().fill_null(False)
+    if abstains and cells.dtype.is_signed_integer():
+        return (cells != -1).fill_null(False)
+    return cells.is_not_null()
 
 
 def _names_its_rows(table: Table, free: list[str]) -> bool:
@@ -181,9 +180,10 @@ def _abstains(table: Table, raters: list[str], reading: RaterReading) -> bool:
         return reading.format == "snorkel"
     if table.headed and not all(fold(column).startswith("lf") for column in raters):
         return False
+    if any(table[column].dtype.is_float() or table.is_nested(column) for column in raters):
+        return False
     cells = [table[column].cast(pl.Int64, strict=False) for column in raters]
-    whole = not any(table[column].dtype.is_float() or table.is_nested(column) for column in raters)
-    return whole and not any(c.has_nulls() for c in cells) and pl.concat(cells).min() == -1
+    return not any(c.has_nulls() for c in cells) and pl.concat(cells).min() == -1
 
 
 def _unpacked(table: Table, reading: RaterReading) -> Table:
@@ -201,7 +201,8 @@ def _unpacked(table: Table, reading: RaterReading) -> Table:
                 f"the matrix has {len(table)} rows and {width} columns, so its rows may be raters",
                 "Give it a row per item. If it has that already, say --format wide.",
             )
-        cells = {str(n + 1): table[VALUE].list.get(n) for n in range(width)}
+        flat, _ = flatten(table[VALUE])
+        cells = {str(n + 1): flat.gather_every(width, n) for n in range(width)}
         return replace(table, frame=pl.DataFrame(cells))
     numbered = [None, *map(str, range(len(table.columns) - 1))]
     if list(table.frame.row(0)) == numbered:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -71,7 +71,8 @@ def shared_ratings(examples: Examples) -> tuple[pl.Series, Ints]:
 
 
 def tabulate(row: Ints, column: Ints, height: int, width: int) -> Cells:
-    flat = row.astype(np.int64, copy=False) * width + column
+    flat = np.multiply(row, width, dtype=np.int64)
+    flat += column
     if height * width <= _MOST_CELLS_PER_ENTRY * len(flat):
         table = np.bincount(flat)
         filled = np.flatnonzero(table > 0)
@@ -79,7 +80,8 @@ def tabulate(row: Ints, column: Ints, height: int, width: int) -> Cells:
     else:
         filled, counts = np.unique(flat, return_counts=True)
     rows = filled // max(width, 1)
-    return Cells(rows, filled - rows * width, counts.astype(np.float64))
+    filled -= rows * width
+    return Cells(rows, filled, counts.astype(np.float64))
 
 
 def compact(codes: Ints) -> tuple[Ints, Ints]:
@@ -108,7 +110,8 @@ def _scale_of(names: pl.Series, ordered: bool) -> pl.DataFrame:
 
 
 def has_spans(examples: Examples) -> bool:
-    return flatten(examples.prediction.head(0))[0].struct.field("label").dtype.is_nested()
+    ratings = cast(pl.Struct, cast(pl.List, examples.prediction.dtype).inner)
+    return ratings.to_schema()["label"].is_nested()
 
 
 def require_labels(examples: Examples, metric: str, *, on_a_scale: bool = False) -> None:

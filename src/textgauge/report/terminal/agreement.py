@@ -18,7 +18,7 @@ _MOST_PAIRS_SHOWN = 15
 
 
 def view(result: Result, pairs: Sequence[Pair], bands: Bands, band_of: BandOf) -> View:
-    size = scores.size_of(result, result.unit).replace("example", "item", 1)
+    size = scores.size_of(result.n, result.units, result.unit).replace("example", "item", 1)
     rows = [
         (
             name,
