@@ -6,6 +6,8 @@ import pytest
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
+# Threads gain nothing on tiny models, and on a busy machine they wait for each other.
+torch.set_num_threads(1)
 
 DISTILBERT = "distilbert/distilbert-base-uncased"
 DISTILGPT2 = "distilbert/distilgpt2"
