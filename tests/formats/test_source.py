@@ -92,6 +92,8 @@ def test_one_broken_character_is_named_rather_than_every_line_garbled():
     line = "甲方逾期未还款，构成违约\n".encode()
     with pytest.raises(InputError, match="line 4: this is not utf-8"):
         Source(write("a.txt", line * 3 + line[:2] + b"\n")).lines()
+    with pytest.raises(InputError, match="line 4: this is not utf-8"):
+        list(Source("a.txt").pieces(50))
 
 
 @pytest.mark.parametrize("pack", [bz2.compress, lzma.compress, pickle.dumps])

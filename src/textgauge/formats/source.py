@@ -126,7 +126,9 @@ class Source:
             # ASCII says nothing of the encoding, so the first block that holds more decides.
             if decoder is None and not _is_plain(block):
                 decoder = self._decoder(block if final else _whole_lines(block))
-            if decoder:
+            # Polars checks whole lines of UTF-8 faster than Python decodes them.
+            is_checked_by_line = index > 0 and self.encoding == "utf-8"
+            if decoder and not is_checked_by_line:
                 block = self._recode(decoder, block, line, first=index == 0, final=final)
             end = block.rfind(b"\n") + 1
             if not (end or final) and whole_lines:
@@ -134,6 +136,8 @@ class Source:
                 continue
             end = len(block) if final or not end else end
             piece = self._checked(Piece(b"".join([rest, memoryview(block)[:end]]), line))
+            if is_checked_by_line and not _is_utf8(piece.data):
+                self._recode(self._decoder(b""), piece.data, line, first=False, final=True)
             if piece.data or line == 1:
                 yield piece
             rest, line = block[end:], line + count_bytes(piece.data, b"\n")

@@ -8,7 +8,7 @@ from textgauge.formats.request import Reading
 from textgauge.formats.tables import read_table
 
 RECORDS = [{"id": 1, "reference": "a", "prediction": "a"}, {"id": 2, "reference": "b"}]
-MANY = [{"reference": "a", "prediction": "a", "n": 1}] * 2000
+MANY = [{"reference": "a", "prediction": "a", "n": 1, "spans": []}] * 2000
 
 
 def table_of(records):
@@ -47,6 +47,7 @@ def test_mixed_values_come_back_as_they_were(repeats, key, text):
         {"prediction": {"text": "x"}},
         {"prediction": '["a text"]'},
         {"n": 1.5},
+        {"spans": [[0, 1, "x"]]},
         {"n": "many"},
         {"late": "field"},
         {"late": [1, "b"]},

@@ -46,7 +46,7 @@ def _read_objects(piece: Piece, source: Source) -> Table | None:
     if not first.headed:
         return None
     schema = {column.name: _type_of(column, source) for column in first.frame}
-    encoded = frozenset(c for c in schema if first.is_irregular(c) and schema[c] == pl.String)
+    encoded = frozenset(c for c in schema if first.is_nested(c) and schema[c] == pl.String)
     count = count_bytes(skeleton, b"\n") + (not data.endswith(b"\n"))
     try:
         frame = pl.read_ndjson(io.BytesIO(data), schema=schema)
@@ -68,6 +68,8 @@ def _read_objects(piece: Piece, source: Source) -> Table | None:
 
 def _type_of(sample: pl.Series, source: Source) -> pl.DataType:
     """Flat objects that all have the same keys are structs. Other nested values are text."""
+    if sample.dtype == pl.List and not sample.list.len().sum():
+        return pl.String()
     if sample.dtype != pl.Object:
         return sample.dtype
     cells = [cell for cell in sample.to_list() if cell is not None]
