@@ -57,13 +57,13 @@ def read_nested(queries: Side, cells: Sequence[Any], role: str) -> Listing:
     for first, end in pairwise(edges):
         query = np.repeat(np.arange(first, end, dtype=np.int32), lengths[first:end])
         ids = column_of(list(chain.from_iterable(ids_of[first:end])))
-        value = _numbers(list(chain.from_iterable(values_of[first:end])))
+        value = _numbers(list(chain.from_iterable(map(_values, values_of[first:end]))))
         if is_mixed:
             value = value * np.array([1 if one == "score" else -1 for one in meaning_of])[query]
         _check_ids(queries, ids, query)
         batches.append(Entries(query, as_keys(ids), value, lines[query]))
     return Listing(
-        queries, len(cells), batches, meaning, np.array([cell is None for cell in cells])
+        queries, len(cells), batches, meaning, np.array([cell is None for cell in cells], bool)
     )
 
 
@@ -72,8 +72,8 @@ def _parsed(
 ) -> tuple[Sequence[Collection[Any]], Sequence[Iterable[Any]], Sequence[Meaning]]:
     """The parts of each query's `_Documents`, side by side."""
     if set(map(type, cells)) <= {dict}:
-        # The usual case, in which no work need be done for each query.
-        return cells, list(map(dict.values, cells)), [_meaning_of_numbers(role)] * len(cells)
+        # The usual case. Keeping an object for each query would wake the garbage collector.
+        return cells, cells, [_meaning_of_numbers(role)] * len(cells)
     parsed = []
     for row, cell in enumerate(cells):
         try:
@@ -83,6 +83,10 @@ def _parsed(
             raise queries.error(f"{subject} has {error}", _SHAPES, row=row) from None
     ids, values, meanings = zip(*parsed, strict=True)
     return ids, values, meanings
+
+
+def _values(values: Iterable[Any]) -> Iterable[Any]:
+    return values.values() if type(values) is dict else values
 
 
 def _meaning_of_numbers(role: str) -> Meaning:
@@ -123,7 +127,7 @@ def _documents_of(cell: Any, role: str) -> _Documents:
 
 
 def _counts_up(scores: Iterable[Any]) -> bool:
-    values = list(scores)
+    values = list(_values(scores))
     ranks = (list(range(first, first + len(values))) for first in (0, 1))
     return len(values) != 1 and all(type(value) is int for value in values) and values in ranks
 
