@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from textgauge.core.errors import TextgaugeError as TextgaugeError
     from textgauge.core.examples import Examples as Examples
     from textgauge.core.metric import CountingMetric as CountingMetric
+    from textgauge.core.results import Score as Score
     from textgauge.core.scale import Scale as Scale
     from textgauge.core.tally import Entries as Entries
     from textgauge.core.tally import Tally as Tally
@@ -62,6 +63,7 @@ _HOMES = {
     "TextgaugeError": "core.errors",
     "Examples": "core.examples",
     "CountingMetric": "core.metric",
+    "Score": "core.results",
     "Scale": "core.scale",
     "Entries": "core.tally",
     "Tally": "core.tally",

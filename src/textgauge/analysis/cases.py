@@ -148,7 +148,7 @@ class Casebook:
         """Higher is better. A metric with no score per example goes by the number of errors."""
         scores = self._scores(system)
         if scores is None:
-            return -1.0 * self._fault_counts(faults)
+            return -self._fault_counts(faults).astype(np.float64)
         return scores if system.plan.metrics[self.name].higher_is_better else -scores
 
     def _listed(self, rows: Ints, column: str) -> pl.Series:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from math import isnan
+from math import isnan, nan
 
 from textgauge.analysis import discovery
 from textgauge.analysis.errors import explain
@@ -86,7 +86,7 @@ def compare(
         for metric in baseline.plan.metrics
     ]
     interactions: list[dict[str, dict[str, Interaction]]] = [{} for _ in candidates]
-    adjusted = families.holm([test.p for *_, test in tests])
+    adjusted = families.holm([nan if test.p is None else test.p for *_, test in tests])
     for (position, field, metric, test), p in zip(tests, adjusted, strict=True):
         differ = bool(p < inference.alpha)
         found = Interaction(test.p, optional(p), differ, test.standing_out if differ else ())

@@ -57,7 +57,8 @@ def discover(
         others = half.copy()
         others[rows] = False
         sides = [(systems[0], rows if baseline else np.flatnonzero(others)), (systems[-1], rows)]
-        return Matchup(*(gather(side, part) if len(part) else None for side, part in sides))
+        before, after = (gather(side, part) if len(part) else None for side, part in sides)
+        return Matchup(before, after)
 
     def weakness(lead: _Lead) -> float:
         if min(half[lead.rows].sum() for half in (searched, held_out)) < FEWEST_UNITS:

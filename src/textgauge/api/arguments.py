@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, overload
 
 from textgauge.analysis.plan import MetricLike, name_metrics
 from textgauge.analysis.systems import Brief
@@ -40,7 +40,11 @@ def split_options(
     return Reading(**given), Inference(**(vars(inherited) if inherited else {}) | inference)
 
 
-def several(given: T | Iterable[T] | None) -> list[T]:
+@overload
+def several(given: str | Iterable[str] | None) -> list[str]: ...
+@overload
+def several(given: T | Iterable[T] | None) -> list[T]: ...
+def several(given: Any) -> list[Any]:
     """One thing, or many, as a list."""
     if given is None:
         return []

@@ -24,4 +24,7 @@ def casebook(
     reading, _ = split_options(options)
     requests = requests_for(task, predictions, reading, reference=reference, meta=meta)
     systems = count_whole(requests, brief_for(task, metrics))
-    return Casebook(*systems) if baseline is None else Casebook(*reversed(pair(systems)))
+    if baseline is None:
+        return Casebook(systems[0])
+    before, after = pair(systems)
+    return Casebook(after, before)

@@ -1,0 +1,136 @@
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+
+import textgauge as tg
+
+# The new system gains in the city and collapses in the country.
+GROUPS = {
+    ("city", "y", "y"): 1500,
+    ("city", "n", "y"): 300,
+    ("city", "y", "n"): 50,
+    ("rural", "y", "y"): 100,
+    ("rural", "y", "n"): 60,
+    ("rural", "n", "y"): 5,
+}
+DATA = pl.DataFrame(
+    [row for row, count in GROUPS.items() for _ in range(count)],
+    ["region", "old", "new"],
+    orient="row",
+).with_columns(gold=pl.lit("y"), id=pl.int_range(pl.len()))
+
+
+def run(system, data=DATA, **options):
+    given = {"prediction": system, "reference": "gold", "metrics": "accuracy", **options}
+    return tg.score("classification", data=data, **given)
+
+
+def test_a_gain_overall_does_not_hide_a_collapse():
+    comparison = tg.compare(run("old"), run("new"), by="region")
+    rural = comparison.by("region")["rural"]
+    assert comparison["accuracy"].verdict == "better"
+    assert (rural.enough_data, rural["accuracy"].verdict) == (False, "worse")
+    assert comparison.comparisons[0].interactions["region"]["accuracy"].differ
+    assert "worse (not enough data)" in repr(comparison)
+    assert len(comparison.cases(where={"region": "rural"})) == 60
+
+
+def test_every_way_to_ask_gives_one_answer():
+    expected = tg.compare(run("old"), run("new"), by=["region"]).by("region")
+    assert tg.compare(run("old", by="region"), run("new")).by("region") == expected
+    assert tg.compare(run("old"), run("new")).by("region") == expected
+    given = {"data": DATA, "reference": "gold", "metrics": "accuracy", "by": "region"}
+    assert tg.compare("classification", "old", "new", **given).by("region") == expected
+
+
+def test_runs_pair_by_id_in_any_order():
+    shuffled = run("new", DATA.sample(fraction=1, shuffle=True, seed=0))
+    expected = tg.compare(run("old"), run("new"), by="region")
+    assert tg.compare(run("old"), shuffled, by="region").comparisons == expected.comparisons
+
+
+def test_different_references_are_refused_unless_shared():
+    relabelled = DATA.with_columns(
+        gold=pl.when(pl.col("id") < 15).then(pl.lit("n")).otherwise("gold")
+    )
+    old, new = run("old"), run("new", relabelled)
+    with pytest.raises(tg.InputError, match=r"first to differ is id '0'.*--shared"):
+        tg.compare(old, new)
+    comparison = tg.compare(old, new, shared=True)
+    assert comparison.comparisons[0].n == len(DATA) - 15
+    assert "15 are left out" in comparison.notes[0]
+
+
+def test_different_signatures_are_refused():
+    given = {"prediction": ["a b"], "reference": ["a b"]}
+    runs = [tg.score("generation", **given, metrics=f"bleu(tokenize={t})") for t in ("13a", "char")]
+    with pytest.raises(tg.InputError, match="measure different things"):
+        tg.compare(*runs)
+
+
+def test_several_candidates_share_the_error_rate():
+    comparison = tg.compare(run("old"), run("new"), run("old"), names=["v1", "v2", "v1 again"])
+    shape = json.loads(json.dumps(comparison.to_dict(), allow_nan=False))
+    better, same = (contest["differences"]["accuracy"] for contest in shape["comparisons"])
+    assert [contest["candidate"] for contest in shape["comparisons"]] == ["v2", "v1 again"]
+    assert better["p_adjusted"] == pytest.approx(2 * better["p"])
+    assert (same["p"], same["verdict"]) == (1, "inconclusive")
+
+
+def test_a_lower_error_rate_is_better():
+    references = ["a b c"] * 30
+    found = tg.compare(
+        "generation", ["a x c"] * 30, references, reference=references, metrics="wer"
+    )
+    assert found["wer"].value < 0
+    assert found["wer"].verdict == "better"
+
+
+def test_an_inconclusive_result_says_what_would_settle_it():
+    noise = np.random.default_rng(0).normal(size=400)
+    changes = 0.05 + (noise - noise.mean()) / noise.std(ddof=1)
+    found = tg.compare("ratings", np.zeros(400), changes)["mean"]
+    assert found.verdict == "inconclusive"
+    assert found.detectable == pytest.approx(2.8 / 20, rel=0.01)
+    assert found.needed == pytest.approx((2.8 / 0.05) ** 2, rel=0.05)
+
+
+def test_a_unit_given_late_clusters_the_runs():
+    data = DATA.with_columns(user=pl.col("id") // 50)
+    alone, clustered = (
+        tg.compare(run("old", data), run("new", data), unit=unit) for unit in (None, "user")
+    )
+    assert clustered.comparisons[0].units == 41
+    assert clustered["accuracy"].low < alone["accuracy"].low
+
+
+@pytest.mark.parametrize(("split", "mismatch"), [(0.5, True), (0.25, False)])
+def test_unpaired_arms_check_their_sample_ratio(split, mismatch):
+    arms = np.arange(900) % 2, np.arange(300) % 2
+    comparison = tg.compare("ratings", *arms, unpaired=True, split=split)
+    assert comparison.comparisons[0].sample_ratio.mismatch is mismatch
+    assert any("sample ratio" in note for note in comparison.notes) is mismatch
+
+
+def test_a_stratum_in_one_arm_only_is_shown_untested():
+    old = pl.DataFrame({"score": np.arange(40) % 3, "os": ["ios"] * 40})
+    new = pl.DataFrame({"score": np.arange(40) % 4, "os": ["ios", "web"] * 20})
+    comparison = tg.compare("ratings", old, new, unpaired=True, by="os")
+    assert comparison.by("os")["web"]["mean"].p is None
+    assert "web" in repr(comparison)
+
+
+@pytest.mark.parametrize(
+    ("count", "options", "message"),
+    [
+        (1, {}, "a baseline and a candidate"),
+        (2, {"reference": ["y"]}, "read already"),
+        (2, {"metrics": "mcc"}, "was not scored"),
+        (2, {"names": ["one"]}, "one for each"),
+    ],
+)
+def test_misuse_is_explained(count, options, message):
+    with pytest.raises(tg.InputError, match=message):
+        tg.compare(*[run("old")] * count, **options)
