@@ -73,7 +73,7 @@ def test_a_target_can_hold_in_each_stratum(tmp_path):
     targets = target("at_least = 0.9") + target('at_least = 0.9\neach = "region"')
     gate = tg.gate(write(tmp_path, EVALUATION + targets, new=new))
     assert [check.light for check in gate.targets] == ["green", "red"]
-    assert "Where region is south, it misses the target by 0.400." in repr(gate)
+    assert "Where region is south: misses the target by 0.400." in repr(gate)
 
 
 @pytest.mark.parametrize("decide", ["interval", "value"])
@@ -152,5 +152,5 @@ def test_the_pytest_form_fails_with_the_reason(tmp_path):
     unclear = tg.gate(write(tmp_path, EVALUATION + target("at_least = 0.94")))
     assert passing
     assert not unclear
-    with pytest.raises(AssertionError, match="too near the target"):
+    with pytest.raises(AssertionError, match="Too near the target"):
         unclear.assert_passes()

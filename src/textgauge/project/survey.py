@@ -124,15 +124,16 @@ def _guesses(folder: Path) -> Iterator[Files]:
 
     systems = named(_PREDICTION, _BASELINE, _CANDIDATE)
     references = [path for path in named(_REFERENCE) or named(_TEST_SET) if path not in systems]
-    systems = systems or [path for path in found if path not in references]
+    if not named(_PREDICTION, _CANDIDATE):
+        systems = [path for path in found if path not in references]
     if not systems:
         # A lone test.csv may hold both sides.
         systems, references = references, []
     old = [path for path in systems if path in named(_BASELINE)]
     new = [path for path in systems if path in named(_CANDIDATE)]
-    for candidate in (new or [path for path in systems if path not in old] or old)[-1:]:
+    for candidate in reversed((new or [path for path in systems if path not in old] or old)[-2:]):
         baselines = [path for path in old or systems if path != candidate][-1:]
-        for chosen in dict.fromkeys([tuple(references), *((one,) for one in references), ()]):
+        for chosen in dict.fromkeys([tuple(references), *((one,) for one in references)]):
             for baseline in [*baselines, None]:
                 others = [path for path in found if path not in {candidate, baseline, *chosen}]
                 yield Files(
@@ -176,7 +177,9 @@ _FITS: Mapping[ScoredTask, Callable[[Examples], bool]] = {
     "ner": lambda examples: _has_lists(examples.reference) or "text" in examples,
     "ranking": lambda examples: _has_lists(examples.prediction),
     "classification": lambda examples: _repeat(examples.reference),
-    "tagging": lambda examples: _has_lists(examples.reference) and _repeat(examples.reference),
+    "tagging": lambda examples: (
+        len(examples) > 1 and _has_lists(examples.reference) and _repeat(examples.reference)
+    ),
     "qa": _is_short,
     "generation": lambda _: True,
     "ratings": lambda _: True,
