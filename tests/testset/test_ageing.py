@@ -75,3 +75,17 @@ def test_a_reviewed_label_returns_to_the_core_and_starts_afresh(aged):
 def test_nothing_to_move_releases_nothing(aged):
     assert aged.age(date=day(30), release="v2").released is None
     assert aged.verify().versions == ("v1",)
+
+
+def test_cases_move_as_what_they_were_judged_as(kept):
+    judgments = pl.DataFrame(
+        {"id": ["q1", "q2"], "reference": ["doc-001, doc-002", "doc-003, doc-004"]}
+    )
+    judgments.write_csv("g.csv")
+    assert kept.release("v1", "g.csv", date=START).version.task == "generation"
+    run = {"q1": ["doc-001", "doc-002"], "q2": ["doc-003"]}
+    for date in (START, day(90)):
+        kept.record(run, model="m", task="ranking", metrics="recall@5", pass_mark=1, date=date)
+    kept.age(date=day(90), release="v2")
+    aged = tg.score("ranking", prediction=run, reference="set@v2", metrics="recall@5")
+    assert aged["recall@5"].value == 0.5

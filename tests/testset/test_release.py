@@ -101,3 +101,27 @@ def test_shards_become_one_version(kept):
     for at in range(2):
         frame((str(at), "x", "a")).write_csv(f"shards/{at}.csv")
     assert kept.release("v1", "shards").version.parts["core"].cases == 2
+
+
+def test_values_in_python_are_frozen_as_they_score(kept):
+    judgments, run = {"q1": {"d1": 1}, 2: {"d2": 2}}, {"q1": ["d1"], "2": ["d1", "d2"]}
+    assert kept.release("v1", judgments).version.task == "ranking"
+    assert (
+        tg.score("ranking", prediction=run, reference="set@v1", metrics="mrr")["mrr"].value == 0.75
+    )
+    assert tg.TestSet("other").release("v1", [{"b", "a"}, {"a"}]).version.parts["core"].cases == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("g.csv", "v1", "set"), "no such file"),
+        (("g.csv", "v1", "g.csv"), "cannot be made a folder"),
+        (("set", "v1", "g.csv", "--add"), "no test set"),
+        (("set", "v1", "g.csv", "--date", "9999-12-31"), "not a date"),
+        (("set", "v1", "g.csv", "--task", "nre"), "'ner'"),
+    ],
+)
+def test_a_mistaken_command_is_explained(cli, arguments, message):
+    finished = cli("testset", "release", *arguments, files={"g.csv": "id,label\n1,a\n"})
+    assert (finished.status, message in finished.err) == (2, True)

@@ -7,7 +7,7 @@ import pytest
 from support.traffic import TODAY, labelled, log_of
 from textgauge.testset.rot import staleness
 
-WORDS = ["退款", "订单", "快递", "发票", "会员", "客服", "地址", "密码", "优惠券", "账号", "refund", "order"]
+WORDS = ["退款", "订单", "快递", "发票", "会员", "客服", "地址", "优惠券", "refund", "order"]
 
 
 def traffic(count, seed, south=0.3, length=4, slang=0.0):

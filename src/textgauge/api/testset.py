@@ -1,7 +1,7 @@
 """A test set that stays fresh, in frozen versions."""
 
 import datetime as dt
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import is_dataclass
 from os import PathLike
 from pathlib import Path
@@ -120,14 +120,14 @@ class TestSet:
         **options: Any,
     ) -> Answer[refresh.Batch]:
         """Draw recent queries that the set and the files to `exclude` lack, for labelling."""
-        fields = several(by)
+        fields: Sequence[str] = several(by)
         batch = refresh.refresh(
             self._manifest(),
             _log(log, date, days, **options),
             Path(output),
             size=size,
             by=tuple(dict.fromkeys(fields)),
-            exclude=[exclude] if isinstance(exclude, pl.DataFrame) else several(exclude),
+            exclude=[exclude] if hasattr(exclude, "columns") else several(exclude),
             likeness=Likeness(similarity),
             seed=seed,
             task=_task(task),
@@ -178,8 +178,7 @@ class TestSet:
             refresh.check_unused(Path(review))
         scored = {}
         if prediction is not None:
-            task = manifest.records[-1].task if manifest.records else None
-            judged = self._judge(manifest.version().name, prediction, reading, task, metrics, unit)
+            judged = self._judge(manifest.version().name, prediction, reading, None, metrics, unit)
             scored[system_names([prediction])[0] or "prediction"] = judged
         found = ageing.survey(manifest, _day(date), days, scored, inference)
         if review is not None:
@@ -221,7 +220,6 @@ class TestSet:
     ) -> Answer[split.Splits]:
         """The change from `baseline` on version `old` to `candidate` on `new`, by its cause."""
         reading, inference = split_options(options)
-        task = task or self._manifest().version(_with_part(new)[0]).task
         first = self._judge(old, baseline, reading, task, metrics, unit)
         alike = Brief(metrics=first.counted.plan.metrics, unit=unit)
         second = records.judge(
@@ -257,11 +255,14 @@ def _task(name: str | None) -> ScoredTask | None:
 
 
 def _day(given: Day) -> dt.date:
-    if not isinstance(given, str):
-        return dt.date.fromordinal((given or dt.date.today()).toordinal())
-    if (found := as_times(pl.Series([given]), TimeReading()).instants.dt.date().item()) is None:
-        raise InputError(f"{given!r} is not a date", "Write it like 2027-01-31.")
-    return _day(found)
+    found = given or dt.date.today()
+    if isinstance(found, str):
+        found = as_times(pl.Series([found]), TimeReading()).instants.item()
+    if not isinstance(found, dt.date) or not 1970 <= found.year < 3000:
+        raise InputError(
+            f"{str(given)!r} is not a date from 1970 to 2999", "Write it like 2027-01-31."
+        )
+    return dt.date(found.year, found.month, found.day)
 
 
 def _log(

@@ -135,6 +135,11 @@ class Manifest:
             )
         return known[name]
 
+    def task_of(self, version: Version) -> ScoredTask | None:
+        """The task that a model was last judged by on it, which corrects one told from its file."""
+        judged = (r.task for r in reversed(self.records) if r.version == version.name)
+        return next(judged, version.task)
+
     def rows(self, file: File) -> pl.DataFrame:
         """A stored table, refused if a byte of it has changed."""
         path = self.folder / file.name

@@ -64,7 +64,7 @@ def survey(
         problem = f"no model's results had been recorded by {date}"
         raise InputError(problem, "Run textgauge testset record first.", file=manifest.folder)
     version = manifest.version()
-    core = Cases.stored(manifest, version, task=records[-1].task)
+    core = Cases.stored(manifest, version)
     keys = pl.DataFrame({"id": core["id"], "key": core.keys})
     history = pl.concat(
         manifest.rows(record.file)
@@ -136,7 +136,7 @@ def apply(folder: Path, ageing: Ageing, name: str, *, retire_unsolved: bool) -> 
             manifest,
             name,
             {part: cases.content() for part, cases in parts.items()},
-            task=parent.task,
+            task=parts[CORE].task,
             date=ageing.date,
             added=0,
             message=", ".join(f"{len(ids):,} to {part}" for part, ids in moves.items() if ids),

@@ -18,7 +18,7 @@ from textgauge.testset.store import Content
 
 OWN = ("id", "text", "tokens", "reference")
 
-_TAKEN = names.names("tokens").union(*names.ID[:2], names.TEXT[0], names.REFERENCE[0])
+_TAKEN = names.names("tokens suggestion").union(*names.ID[:2], names.TEXT[0], names.REFERENCE[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,11 +138,11 @@ class Cases:
 
 
 def task_of(manifest: Manifest, version: Version) -> ScoredTask:
-    if version.task is None:
+    if (task := manifest.task_of(version)) is None:
         problem = f"no column of {version.name} is known to hold the reference"
         remedy = "Release its file again under a new name, with --reference-column."
         raise InputError(problem, remedy, file=manifest.folder)
-    return version.task
+    return task
 
 
 def ids_for(texts: pl.Series) -> pl.Series:

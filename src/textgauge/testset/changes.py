@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
-from textgauge.formats.frozen import Manifest
+from textgauge.formats.frozen import CORE, Manifest
 from textgauge.testset.cases import Cases
 
 Kind = Literal["added", "removed", "relabelled", "reworded", "moved"]
@@ -36,7 +36,9 @@ def diff(manifest: Manifest, old: str | None, new: str) -> Changes:
     if name is None:
         return between({}, after, None, later.name)
     earlier = manifest.version(name)
-    return between(Cases.every_part(manifest, earlier, later.task), after, earlier.name, later.name)
+    return between(
+        Cases.every_part(manifest, earlier, after[CORE].task), after, earlier.name, later.name
+    )
 
 
 def between(

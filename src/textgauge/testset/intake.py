@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +12,7 @@ from textgauge.core.errors import InputError
 from textgauge.core.examples import Examples
 from textgauge.core.tasks import ScoredTask
 from textgauge.formats import names
+from textgauge.formats.cells import text_of
 from textgauge.formats.frozen import LINE, Layout
 from textgauge.formats.layouts import squad
 from textgauge.formats.load import load_side
@@ -22,9 +23,8 @@ from textgauge.formats.source import Source, is_path, open_source
 from textgauge.formats.table import VALUE, Table
 from textgauge.formats.tables import detect_format, read_table
 
-_QRELS = re.compile(
-    r'(?:\S+[ \t]+\S+[ \t]+\S+[ \t]+-?\d+\s*\n)+\Z|\s*\{\s*"[^"]*"\s*:\s*\{\s*"[^"]*"\s*:\s*\d'
-)
+_JUDGMENT = re.compile(r"^\S+[ \t]+\S+[ \t]+\S+[ \t]+-?[\d.]+\s*$", re.MULTILINE)
+_GRADES_BY_QUERY = re.compile(r'\s*\{\s*"[^"]*"\s*:\s*\{\s*"[^"]*"\s*:\s*\d')
 _SENTENCE_BREAK = re.compile(r"\S[ \t]+[!-~]+\r?\n\r?\n")
 _LONGEST_LABELS = {False: 12, True: 120}
 """In bytes, by whether the values repeat. Longer ones are texts."""
@@ -34,7 +34,11 @@ def as_rows(file: Any, reading: Reading) -> tuple[pl.DataFrame, Layout]:
     """A table's cells. A text file that tasks would read differently is kept line by line."""
     value = open_source(file, reading.encoding) if is_path(file) else file
     if not isinstance(value, Source):
-        return _stored(read_table(value, "reference", reading))
+        table = read_table(value, "reference", reading)
+        if table.format != "mapping":
+            return _stored(table)
+        by_id = {text_of(key): entry for key, entry in value.items()}
+        return pl.DataFrame({VALUE: [_json(by_id)]}), Layout("text", ".json")
     found = detect_format(value)
     if found in {"xlsx", "parquet", "npy", "jsonl"}:
         known = ranking.KNOWN | sequences.NAMES
@@ -85,8 +89,7 @@ def _is_plain(table: Table, source: Source) -> bool:
 def _stored(table: Table) -> tuple[pl.DataFrame, Layout]:
     irregular = list(filter(table.is_irregular, table.columns))
     rows = table.frame.with_columns(
-        pl.Series(column, [json.dumps(cell, ensure_ascii=False) for cell in table.values(column)])
-        for column in irregular
+        pl.Series(column, list(map(_json, table.values(column)))) for column in irregular
     )
     first = None
     if table.lines is not None and len(table):
@@ -97,11 +100,22 @@ def _stored(table: Table) -> tuple[pl.DataFrame, Layout]:
     return rows, Layout(table.format, "", table.headed, first, irregular)
 
 
+def _json(value: Any) -> str:
+    def plain(other: Any) -> Any:
+        if isinstance(other, Set):
+            return sorted(other, key=str)
+        return other.tolist() if hasattr(other, "tolist") else str(other)
+
+    return json.dumps(value, ensure_ascii=False, default=plain)
+
+
 def _likely_tasks(value: Table | Source) -> Iterator[ScoredTask]:
     if isinstance(value, Source):
         head = value.head
         columns = set(map(names.fold, re.split(r"[\t,;|]", head.partition("\n")[0])))
-        is_ranking, is_tagged = bool(_QRELS.match(head)), has_sentence_breaks(value)
+        is_qrels = len(_JUDGMENT.findall(head)) > 0.8 * head.count("\n")
+        is_ranking = is_qrels or bool(_GRADES_BY_QUERY.match(head))
+        is_tagged = has_sentence_breaks(value)
     else:
         columns = set(map(names.fold, value.columns))
         is_ranking, is_tagged = False, False

@@ -15,11 +15,12 @@ from textgauge.core.notes import Note
 from textgauge.core.tasks import ScoredTask
 from textgauge.formats.frozen import CORE, Manifest
 from textgauge.formats.labelling import tool_of, write_for_labelling
-from textgauge.testset.cases import Cases, ids_for
+from textgauge.testset.cases import OWN, Cases, ids_for
 from textgauge.testset.duplicates import Likeness, bare
 from textgauge.testset.tokens import tokens_like
 from textgauge.testset.traffic import LINES, Log, Traffic, sample
 from textgauge.testset.training import texts_in
+from textgauge.text.normalize import nfc
 
 LARGEST_SIZE = 20_000
 POOLS = (100_000, 1_000_000)
@@ -67,6 +68,8 @@ def refresh(
 ) -> Batch:
     if not 1 <= size <= LARGEST_SIZE:
         raise InputError(f"the size cannot be {size}", f"Give 1 to {LARGEST_SIZE:,}.")
+    if taken := {*by} & {*OWN, "suggestion"}:
+        raise InputError(f"{min(taken)} is no field to draw by", "Name one such as the region.")
     check_unused(output)
     version = manifest.version()
     parts = Cases.every_part(manifest, version, task)
@@ -85,7 +88,8 @@ def refresh(
     if chosen.is_empty():
         problem = "every recent query is like one that the set or an excluded file holds"
         raise InputError(problem, "Give more --days, or a higher --similarity.")
-    items = chosen.drop(_STRATUM, _BARE).with_columns(id=ids_for(chosen["text"]))
+    texts = nfc(chosen["text"].str.strip_chars())
+    items = chosen.select(ids_for(texts), texts, pl.exclude("text", _STRATUM, _BARE))
     if core.task == "tagging":
         items = items.with_columns(tokens=tokens_like(core, items["text"]))
     if core.task == "classification" and core.has_lists:

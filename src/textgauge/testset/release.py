@@ -68,8 +68,8 @@ def release(
     ):
         store.check_name(manifest, name)
         parent = manifest.version() if manifest.versions else None
-        task = task or (parent.task if parent else None)
-        before = Cases.every_part(manifest, parent, task) if parent and (parent.task or add) else {}
+        task = task or (manifest.task_of(parent) if parent else None)
+        before = Cases.every_part(manifest, parent, task) if parent and (task or add) else {}
         values = [thaw(rows, layout, source) for source, rows, layout in files]
         if add:
             core = _with_labels(before, values, reading)

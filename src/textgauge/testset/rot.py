@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from textgauge.analysis.fields import as_text
+from textgauge.core.arrays import Ints
 from textgauge.core.errors import InputError, listing, suggest
 from textgauge.core.notes import Note
 from textgauge.formats.frozen import CORE, Manifest, Version, address_of
@@ -143,13 +144,13 @@ def _drift(
         sampled=len(queries),
         fields=shifts,
     )
-    if not len(texts := core.texts.drop_nulls()) or queries.is_empty():
+    if not len(texts := core.texts.drop_nulls()):
         note = Note(
             "the set holds no texts, so lengths and words are not compared",
             "测试集没有文本，未比较长度与用词",
         )
         return drift, (*traffic.notes, note)
-    # Tokens that were joined with spaces are as long as the text that they came from.
+    # Without spaces, joined tokens are as long as the text that they came from.
     ours, theirs = (t.str.count_matches(r"\S").to_numpy() for t in (texts, queries["text"]))
     known = pl.concat(part.texts.drop_nulls() for part in parts.values())
     words, share = _new_words(known, queries["text"])
@@ -170,14 +171,14 @@ def _shifts(ours: pl.Series, theirs: pl.Series) -> tuple[Shift, ...]:
     values = sorted({*counts[0], *counts[1]})
     found = []
     for value in values:
-        a, b = counts[0].get(value, 0) / len(ours), counts[1].get(value, 0) / max(len(theirs), 1)
-        lows, highs = wilson([a, b], [len(ours), max(len(theirs), 1)], _ALPHA / len(values))
+        a, b = counts[0].get(value, 0) / len(ours), counts[1].get(value, 0) / len(theirs)
+        lows, highs = wilson([a, b], [len(ours), len(theirs)], _ALPHA / len(values))
         below, above = hypot(b - lows[1], highs[0] - a), hypot(highs[1] - b, a - lows[0])
         found.append(Shift(value, a, b, b - a, b - a - below, b - a + above))
     return tuple(sorted(found, key=lambda shift: -abs(shift.difference))[:MOST_VALUES])
 
 
-def _length_shifts(ours: Any, theirs: Any) -> tuple[Shift, ...]:
+def _length_shifts(ours: Ints, theirs: Ints) -> tuple[Shift, ...]:
     edges = np.unique(np.quantile(ours, [0.25, 0.5, 0.75], method="lower"))
     starts = [0, *(edges + 1)]
     bins = pl.Series([*map("{}-{}".format, starts, edges), f"{starts[-1]}+"])

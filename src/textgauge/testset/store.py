@@ -56,7 +56,11 @@ class Verified:
 @contextmanager
 def editing(folder: Path) -> Iterator[Manifest]:
     """The manifest, or an empty one, while no other process can change it."""
-    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        problem = f"it cannot be made a folder: {error.strerror}"
+        raise InputError(problem, "Give the test set's folder first.", file=folder) from None
     try:
         # SQLite's lock works on every platform, and ends with its process.
         with closing(sqlite3.connect(folder / LOCK, timeout=LONGEST_WAIT_SECONDS)) as lock:

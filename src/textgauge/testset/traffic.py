@@ -20,6 +20,7 @@ from textgauge.core.progress import progress
 from textgauge.formats import names
 from textgauge.formats.cells import as_text
 from textgauge.formats.folders import files_of
+from textgauge.formats.inputs import name_of
 from textgauge.formats.request import Reading
 from textgauge.formats.source import MEBIBYTE, rereadable
 from textgauge.formats.table import Table
@@ -152,11 +153,11 @@ class _Sampler:
             if sum(map(len, held)) > 2 * self.size:
                 held = [self._lowest(held)]
         if not counts:
-            raise InputError("the log is empty", "Check that it was written in full.")
+            remedy = "Check that it was written in full."
+            raise InputError("the log is empty", remedy, file=name_of(self.log.source))
         strata = self._counted(pl.concat(counts), pl.col(LINES).sum())
-        if not strata[LINES].sum():
+        if (queries := self._lowest(held).drop(DRAW)).is_empty():
             raise self._nothing_recent(pl.concat(spans).drop_nulls())
-        queries = self._lowest(held).drop(DRAW)
         return Traffic(queries, strata, self.bar == 1, sum_notes(notes))
 
     def _batches(self, seed: int) -> Iterator[_Batch]:
@@ -219,7 +220,9 @@ class _Sampler:
         problem = f"the log has no query from {self.log.first_day} to {self.log.date}"
         if len(days := times.dt.date().sort()):
             problem += f"; it runs from {days[0]} to {days[-1]}"
-        return InputError(problem, "Give a newer log, or change --date or --days.")
+        return InputError(
+            problem, "Check the log, or change --date or --days.", file=name_of(self.log.source)
+        )
 
 
 def _as_text(rows: pl.DataFrame, fields: Sequence[str]) -> pl.DataFrame:
