@@ -99,3 +99,14 @@ def test_the_command_prints_bands_pairs_labels_and_slices(cli):
     strict = cli("agree", "r.csv", "--good", 0.95, "--unusable", 0.9, "--by", "region").out
     assert all(word in strict for word in ("unusable", "ann, cy", "support", "region"))
     assert cli("agree", "r.csv", "--good", 0.5).status == 2
+
+
+def test_the_intervals_cover_the_truth_on_fifty_items():
+    """Each rater is right or else guesses, so all the coefficients are 0.8 squared."""
+    metrics = ["cohen_kappa(weights=quadratic)", "alpha", "alpha(level=ordinal)", "gwet_ac"]
+    random, covered = np.random.default_rng(0), []
+    for _ in range(150):
+        truth, guesses = random.integers(1, 6, (50, 1)), random.integers(1, 6, (50, 2))
+        run = tg.agree(np.where(random.random((50, 2)) < 0.8, truth, guesses), metrics=metrics)
+        covered.append([score.low <= 0.64 <= score.high for score in run.scores.values()])
+    assert (np.mean(covered, axis=0) > 0.9).all()

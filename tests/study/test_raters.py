@@ -74,7 +74,7 @@ def test_a_careless_rater_does_not_fail_the_others_and_can_be_admitted_on_record
 def test_raters_who_fail_calibrate_again_on_fresh_cases_until_none_are_left(tmp_path):
     study, seen = calibrating(tmp_path, 80, raters=2, calibration=20), []
     for _ in range(3):
-        seen += filled(packet_of(study, "rater_a"))["Text to rate"]
+        seen.extend(filled(packet_of(study, "rater_a"))["Text to rate"])
         if hand_in(study, rater_b=careless).step == "calibrate":
             study.next()
     assert len(set(seen)) == 60

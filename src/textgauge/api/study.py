@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import polars as pl
 
 from textgauge.analysis.plan import MetricLike, name_metrics
-from textgauge.api.arguments import references_of, several, split_options, system_names
+from textgauge.api.arguments import requests_for, several, split_options, system_names
 from textgauge.api.shown import Shown
 from textgauge.core.errors import InputError, suggest
 from textgauge.core.notes import Note
@@ -110,8 +110,9 @@ class Study:
         settings, reading = Options(**own), Reading(**given)
         protocol = settings.protocol()
         named = _named(systems)
-        references = references_of(reference, next(iter(named.values())))
-        cases = read_cases(named, references, source, reading)
+        asked = requests_for("generation", list(named.values()), reading, reference=reference)
+        outputs = {name: one.prediction for name, one in zip(named, asked, strict=True)}
+        cases = read_cases(outputs, asked[0].references, source, reading)
         answers = [] if known is None else read_known(known, protocol, reading)
         study = cls(folder)
         study.notes = start(study.folder, cases, answers, settings)

@@ -38,7 +38,7 @@ def read_cases(
         for name, given in systems.items()
     }
     first = next(iter(written))
-    beside = (column for column in written[first].fields.columns)
+    beside = written[first].fields.columns
     if not references and (
         reading.reference_column or names.REFERENCE[0] & set(map(names.fold, beside))
     ):
@@ -49,7 +49,7 @@ def read_cases(
     base = next(iter([*given, *written.values()]))
     check_ids(base)
     given = [join(base, side) for side in given]
-    # The notes of a system read alone would count its blanks before the join adds to them.
+    # Missing and empty outputs are counted later, among the sampled cases alone.
     written = {name: join(base, replace(side, notes=())) for name, side in written.items()}
     texts = [side["text"] for side in (*given[::-1], *written.values()) if "text" in side]
     answers = [side["reference"].fill_null([]) for side in given if "reference" in side]

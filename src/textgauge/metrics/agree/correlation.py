@@ -12,6 +12,7 @@ from textgauge.core.metric import Metric, Statistic
 from textgauge.core.notes import Note
 from textgauge.core.scale import Scale
 from textgauge.core.tally import Entries, Tally, Totals
+from textgauge.metrics.agree.disagreement import COEFFICIENT
 from textgauge.metrics.agree.votes import Groups, compact
 
 _ROUNDING = 1e-12
@@ -37,8 +38,7 @@ class Correlation(Metric):
 
     @property
     def scale(self) -> Scale:
-        # On this scale the logit is Fisher's z.
-        return Scale(-1.0, 1.0, "logit")
+        return COEFFICIENT
 
     @property
     def statistic(self) -> Statistic:

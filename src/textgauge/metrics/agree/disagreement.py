@@ -24,7 +24,8 @@ from textgauge.metrics.agree.votes import (
     require_labels,
 )
 
-COEFFICIENT = Scale(-1.0, 1.0, "raw")
+COEFFICIENT = Scale(-1.0, 1.0, "logit")
+"""On this scale the logit is Fisher's z, which keeps an interval honest near 1."""
 NOTHING_SHARED = Note("no item has two ratings", "没有任何条目获得两个评分")
 ONE_LABEL = Note(
     "every rating is the same, so agreement cannot be told from chance",
