@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from numbers import Real
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from textgauge.formats.cells import key_of, text_of
 from textgauge.formats.names import fold
@@ -23,6 +24,7 @@ _MENTIONS = (
 _WRAPPERS = ("entities", "ents", "spans", "result", "results", "实体", "实体列表")
 # The plain type stands first, as checking an abstract one takes ten times as long.
 _RECORD, _ROW = (dict, Mapping), (list, tuple)
+_NAME = (str, int, float, np.number)
 
 
 class Entity(NamedTuple):
@@ -148,7 +150,7 @@ def _first(record: Mapping[Any, Any], keys: tuple[Any, ...]) -> Any:
 
 
 def _entity(start: Any, end: Any, label: Any, mention: str | None = None) -> Entity:
-    if not (isinstance(label, (str, Real)) and (name := _label(label))):
+    if not (isinstance(label, _NAME) and (name := _label(label))):
         raise LayoutError([start, end, label], "has no label")
     if start is None and mention:
         return Entity(None, None, name, mention.strip())
