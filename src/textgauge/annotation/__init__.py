@@ -1,0 +1,1 @@
+"""Labels that can be trusted: guidelines, double annotation, rulings and spot checks."""
