@@ -9,7 +9,9 @@ import textgauge as tg
 from textgauge.cli.commands.demo import EXAMPLE
 from textgauge.core.results import Confusion
 from textgauge.project.history import Point, Stretch
-from textgauge.report import figures, plots
+from textgauge.report import plots
+from textgauge.report.figures.lines import trend
+from textgauge.report.figures.matrix import confusion
 
 
 def texts(figure):
@@ -32,21 +34,19 @@ def test_each_plot_is_a_figure_that_can_be_saved(tmp_path):
 def test_chinese_needs_no_font(monkeypatch):
     monkeypatch.setattr(plots, "_fonts", lambda: ["DejaVu Sans"])
     with warnings.catch_warnings(action="error"):
-        assert "违约风险" in texts(figures.confusion([Confusion("违约风险", None, 3)], "zh"))
+        assert "违约风险" in texts(confusion([Confusion("违约风险", None, 3)], "zh"))
 
 
 def test_a_matrix_of_many_labels_keeps_every_count():
     cells = [Confusion(f"l{i}", f"l{(i + 1) % 30}", i + 1) for i in range(30)]
-    written = texts(figures.confusion(cells, "en"))
+    written = texts(confusion(cells, "en"))
     assert sum(int(text) for text in written if text.isdecimal()) == sum(cell.n for cell in cells)
     assert {"l29", "(other)"} <= set(written)
 
 
 def test_a_trend_joins_no_points_across_a_change():
     points = [Point(datetime(2027, 1, day, tzinfo=UTC), 0.5, 0.4, 0.6) for day in range(1, 6)]
-    figure = figures.trend(
-        [Stretch(None, points[:2]), Stretch("test_set", points[2:])], [], "95%", "en"
-    )
+    figure = trend([Stretch(None, points[:2]), Stretch("test_set", points[2:])], [], "95%", "en")
     joined = [list(line.get_xdata()) for line in figure.axes[0].lines if line.get_marker() == "o"]
     assert joined == [[0, 1], [2, 3, 4]]
     assert "T: new test set" in texts(figure)

@@ -111,6 +111,23 @@ def test_the_page_stays_small_with_many_labels_strata_and_long_texts(tmp_path):
     assert len(tg.build_report(path, history=False).html.encode()) < 250_000
 
 
+def test_long_generated_texts_in_many_evaluations_stay_under_a_megabyte(tmp_path):
+    random = np.random.default_rng(0)
+    characters = random.choice(list("法院判令被告返还押金"), (3, 50, 500))
+    gold, old, new = (["".join(text) for text in side] for side in characters)
+    sides = {
+        name: pl.DataFrame({"text": gold, "reference": gold, "prediction": texts}).write_csv()
+        for name, texts in {"old": old, "new": new}.items()
+    }
+    evaluation = (
+        '[evaluation.e{}]\ntask = "generation"\nbaseline = "old.csv"\ncandidate = "new.csv"\n'
+    )
+    path = write(
+        tmp_path, "".join(evaluation.format(n) + 'metrics = "cer"\n' for n in range(4)), **sides
+    )
+    assert 300_000 < len(tg.build_report(path, history=False).html.encode()) < 1_000_000
+
+
 def test_a_fault_shows_over_a_match_and_no_character_is_lost():
     marks = (Mark(0, 5, "correct", "ORG"), Mark(2, 4, "spurious", "LOC"))
     assert stretches(Passage("prediction", "😀在北京银行", marks)) == [

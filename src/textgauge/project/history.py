@@ -43,6 +43,10 @@ class Stretch:
     change: Literal["test_set", "signature"] | None
     points: list[Point]
 
+    def to_dict(self) -> dict[str, Any]:
+        points = [{**vars(point), "time": point.time.isoformat()} for point in self.points]
+        return {"change": self.change, "points": points}
+
 
 class History:
     def __init__(self, database: sqlite3.Connection) -> None:

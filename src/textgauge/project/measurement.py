@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from textgauge.analysis.comparison import compare_systems
 from textgauge.analysis.counted import Counted
-from textgauge.analysis.pairing import pair
+from textgauge.analysis.pairing import common_metrics, pair
 from textgauge.analysis.plan import name_metrics
 from textgauge.analysis.scoring import conclude, notes_on
 from textgauge.analysis.systems import Brief, System, count_whole
@@ -38,6 +39,17 @@ class Measurement:
     def headline(self) -> str:
         return next(iter(self.standings))
 
+    def to_dict(self) -> dict[str, Any]:
+        def written(standings: Mapping[str, Standing]) -> dict[str, Any]:
+            return {name: standing.to_dict() for name, standing in standings.items()}
+
+        strata = {
+            metric: {field: written(standings) for field, standings in fields.items()}
+            for metric, fields in self.strata.items()
+        }
+        result = {key: value for key, value in self.result.to_dict().items() if key != "slices"}
+        return {**result, "scores": written(self.standings), "strata": strata}
+
 
 def measure(project: Project, name: str) -> Measurement:
     try:
@@ -67,6 +79,7 @@ def _measure(project: Project, name: str) -> Measurement:
     )
     counted = count_whole(_requests(project, evaluation), brief)
     if evaluation.baseline:
+        common_metrics([system.plan for system in counted])  # It refuses what cannot be compared.
         counted = pair(counted)
 
     # Slicing every metric would leave the tests of the strata little power.

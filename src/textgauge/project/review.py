@@ -44,34 +44,11 @@ class Review:
 
     def _evaluation(self, name: str) -> dict[str, Any]:
         examined = self.evaluations[name]
-        measured, result = examined.measured, examined.measured.result.to_dict()
         return {
-            **{
-                key: result[key]
-                for key in ("task", "n", "units", "unit", "confidence", "labels", "confusion")
-            },
-            "scores": {
-                metric: standing.to_dict() for metric, standing in measured.standings.items()
-            },
-            "strata": {
-                metric: {
-                    field: {v: s.to_dict() for v, s in strata.items()}
-                    for field, strata in fields.items()
-                }
-                for metric, fields in measured.strata.items()
-            },
+            **examined.measured.to_dict(),
             "errors": examined.errors and examined.errors.to_dict(),
             "curves": {label: asdict(curve) for label, curve in examined.curves.items()},
-            "trends": {
-                metric: [
-                    {
-                        "change": s.change,
-                        "points": [{**vars(p), "time": p.time.isoformat()} for p in s.points],
-                    }
-                    for s in stretches
-                ]
-                for metric, stretches in self.trends[name].items()
-            },
+            "trends": {m: [s.to_dict() for s in trend] for m, trend in self.trends[name].items()},
             "cases": [asdict(case) for case in self.cases[name]],
             "test_set": examined.test_set,
             "files": [asdict(file) for file in examined.files],
@@ -97,10 +74,10 @@ def review(project: Project, *, history: bool = True, time: datetime | None = No
             measured = examination.measured
             scores = {metric: standing.score for metric, standing in measured.standings.items()}
             past.add_scores(run, name, scores, test_sets[name])
-            followed = [
-                *dict.fromkeys([measured.headline, *(t.metric for t in project.targets_of(name))])
-            ]
-            found = {metric: past.trend(name, metric) for metric in followed[:_MOST_TRENDS]}
+            followed = dict.fromkeys(
+                [measured.headline, *(t.metric for t in project.targets_of(name))]
+            )
+            found = {metric: past.trend(name, metric) for metric in [*followed][:_MOST_TRENDS]}
             trends[name] = {m: t for m, t in found.items() if sum(len(s.points) for s in t) > 1}
         commitments = agenda.renew(past.commitments(), proposals)
         past.replace_commitments(commitments)

@@ -102,6 +102,13 @@ def band(
     axes.plot(places, value, color=BLUE, linewidth=1.3, marker="o", markersize=3)
 
 
+def caption(figure: Figure, *lines: str) -> None:
+    """Lines at the foot, which say what is drawn and name its interval."""
+    height = figure.get_figheight() * 72
+    for place, line in enumerate(reversed(lines)):
+        figure.text(0.5, (5 + 13 * place) / height, line, ha="center", color=MUTED, size=8.5)
+
+
 def width_of(text: str) -> float:
     """About how wide a label will be, in whatever font the reader has."""
     return FONT_SIZE * sum(1.0 if unicodedata.east_asian_width(c) in "WF" else 0.56 for c in text)

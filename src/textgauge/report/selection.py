@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate
 from math import inf
 from typing import NamedTuple
 
@@ -11,9 +12,12 @@ from textgauge.core.results import LabelScores
 from textgauge.project.cases import BadCase
 from textgauge.project.lights import Standing
 from textgauge.project.measurement import Measurement
+from textgauge.report.highlights import stretches
 
 MOST_LABELS = 15
 MOST_STRATA = 12
+_BYTES_FOR_CASES = 500_000
+_BYTES_PER_MARK = 60
 _MOST_FIELDS = 4
 _LONGEST_VALUE = 40
 
@@ -63,7 +67,10 @@ def lines(measured: Measurement) -> Iterator[tuple[str, str, Standing]]:
                 yield metric, f"{field} = {value}", standing
 
 
-def case_list(cases: Sequence[BadCase], meanings: Mapping[str, Kind]) -> CaseList:
+def case_list(cases: Sequence[BadCase], meanings: Mapping[str, Kind], evaluations: int) -> CaseList:
+    """The first cases that fit into one evaluation's share of the page."""
+    sizes = accumulate(map(_size, cases))
+    cases = cases[: max(sum(size <= _BYTES_FOR_CASES / evaluations for size in sizes), 1)]
     kind_menu, label_menu = Note("Kind of error", "错误类型"), Note("Label", "标签")
     menus: dict[Note | str, dict[str, Note | str]] = defaultdict(
         dict, {kind_menu: {}, label_menu: {}}
@@ -89,3 +96,10 @@ def case_list(cases: Sequence[BadCase], meanings: Mapping[str, Kind]) -> CaseLis
     return CaseList(
         [(name, dict(sorted(tags.items()))) for name, tags in menus.items() if tags], entries, marks
     )
+
+
+def _size(case: BadCase) -> int:
+    pieces = (
+        piece for one in (*case.passages, *case.baseline_passages) for piece in stretches(one)
+    )
+    return sum(len(piece.text.encode()) + _BYTES_PER_MARK * bool(piece.kind) for piece in pieces)
