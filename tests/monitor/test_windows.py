@@ -260,6 +260,50 @@ def test_an_unreadable_answer_is_wrong_and_an_unreadable_label_is_left_out(size)
     ]
 
 
+JUNK = [
+    None,
+    "",
+    "A",
+    0,
+    0.5,
+    True,
+    10**30,
+    float("nan"),
+    [],
+    {},
+    [[]],
+    [None],
+    ["a", "b"],
+    [1, "a"],
+]
+JUNK += [{"a": None}, {"a": {"b": 1}}, [{"a": 1}], [[5, 1, "X"]], json.loads("[" * 198 + "]" * 198)]
+
+
+@pytest.mark.parametrize(("task", "metrics", "answer", "label"), CASES.values(), ids=CASES)
+def test_no_value_is_fatal_or_costs_another_pair(task, metrics, answer, label, tmp_path):
+    chance, roles = random.Random(2), 2 if task in {"perplexity", "ratings"} else 3
+    events = []
+    for number, junk in enumerate(JUNK):
+        for name, seconds in (("good", 0), ("more", 0), ("junk", WINDOW)):
+            values = [answer(chance), answer(chance), (label or answer)(chance)]
+            if name == "junk":
+                values[chance.randrange(1, roles)] = junk
+            events += request(f"{name}{number}", seconds, *values)[:roles]
+    history = in_batches(task, events, 23, tmp_path / "state", metrics=metrics)
+    clean = replay(task, [e for e in events if "junk" not in e["id"]], metrics=metrics)
+    assert rounded(history.windows[0].to_dict()) == rounded(clean.windows[0].to_dict())
+    assert history.windows[1].overall.n + len(history.set_aside) >= len(JUNK)
+    json.dumps(history.to_dict(), allow_nan=False)
+
+
+def test_a_tokenizer_that_the_first_references_got_wrong_is_pointed_out():
+    monitor = Monitor(settings_for("generation"), Store(None))
+    monitor.feed(as_lines(e for n in range(9) for e in request(n, 0, "ok", "ok", "ok")))
+    chinese = (e for n in range(9, 99) for e in request(n, 0, "好的", "好的", "今天天气很好"))
+    [note] = monitor.feed(as_lines(chinese)).notes
+    assert "settled bleu on tokenize=13a, unlike most since" in str(note)
+
+
 def test_a_file_as_people_save_it(cli):
     events = list(traffic([0], pairs=12))
     clean = as_file(events)
@@ -289,7 +333,7 @@ def test_a_file_as_people_save_it(cli):
         (["classification", "--rule", "treshold"], "Did you mean 'threshold'"),
         (["classification", "--drop", "-1"], "Give 0 or more"),
         (["classification", "--by", "regoin"], "no event has the field 'regoin'"),
-        (["ratings"], "none of the first 100 pairs can be scored"),
+        (["ratings"], "none of 32 sampled pairs can be scored"),
     ],
 )
 def test_bad_usage_is_refused(cli, arguments, message):

@@ -185,11 +185,15 @@ def channels_for(name: str, influx: str | None, notify: list[str], language: str
     hooks = {hook.name: hook for hook in (Feishu, Webhook)}
     for unknown in set(notify) - hooks.keys():
         raise InputError(f"there is no way to notify {unknown!r}", suggest(unknown, hooks))
-    if language not in {"en", "zh"}:
-        raise InputError(f"there is no language {language!r}", "Choose en or zh.")
-    spoken: Language = "zh" if language == "zh" else "en"
+    spoken = language_named(language)
     channels: list[Channel] = [hooks[kind](name, spoken) for kind in dict.fromkeys(notify)]
     return [*channels, Influx(name, influx)] if influx else channels
+
+
+def language_named(name: str) -> Language:
+    if name not in {"en", "zh"}:
+        raise InputError(f"there is no language {name!r}", "Choose en or zh.")
+    return "zh" if name == "zh" else "en"
 
 
 def _record_options(store: Store, settings: Settings) -> None:

@@ -46,7 +46,7 @@ class Clock:
             self.outputs_seen += 1
             if event.time > self._now + LEAP:
                 self._held.append(event)
-                if len(self._held) >= LEAP_WITNESSES:
+                if len(self._held) >= (WITNESSES if self.tick == NO_TICK else LEAP_WITNESSES):
                     yield from self.release()
             else:
                 yield self.tick, event

@@ -8,12 +8,13 @@ from pydantic_core import from_json, to_json
 
 from textgauge.formats.cells import key_of, text_of
 from textgauge.formats.times import as_times
-from textgauge.monitor.records import SetAside
+from textgauge.monitor.records import Fault, SetAside
 from textgauge.monitor.settings import Settings
 
 LONGEST_EVENT = 2**20
 ROLES = ("baseline", "candidate", "reference")
 
+_LONGEST_KEPT = 2**16
 _KEYS = ("id", "time", "role", "value")
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
@@ -33,10 +34,11 @@ class Event(NamedTuple):
         saved[4] = tuple(saved[4])
         return cls(*saved)
 
-    def set_aside(self, kind: Any, reason: str) -> SetAside:
-        """With the event as a line that can be mended and sent again."""
+    def set_aside(self, kind: Fault, reason: str) -> SetAside:
         keys = {key: value for key, value in self._asdict().items() if key != "fields"}
-        return SetAside(kind, f"{self.role} {self.id!r}: {reason}", to_json(keys).decode())
+        return SetAside(
+            kind, f"{self.role} {self.id!r}: {reason}", to_json(keys).decode()[:_LONGEST_KEPT]
+        )
 
 
 def parse(lines: Iterable[bytes], settings: Settings, set_aside: list[SetAside]) -> list[Event]:
@@ -89,8 +91,8 @@ def _record(line: bytes, roles: Sequence[str]) -> dict[str, Any]:
         if record["role"] not in roles:
             raise ValueError(f"its role is none of {', '.join(roles)}")
     record["id"] = _key(record["id"])
-    if record["id"] is None:
-        raise ValueError("its id is blank")
+    if record["id"] is None or "\0" in record["id"]:
+        raise ValueError("its id is blank or not text")
     return record
 
 
@@ -116,4 +118,4 @@ def _seconds(times: list[str | None], settings: Settings) -> list[float | None]:
 
 
 def _malformed(line: bytes, reason: str) -> SetAside:
-    return SetAside("malformed", reason, line[:LONGEST_EVENT].decode(errors="replace").rstrip())
+    return SetAside("malformed", reason, line[:_LONGEST_KEPT].decode(errors="replace").rstrip())

@@ -1,11 +1,10 @@
 """Events become requests, whatever their order, and each labelled pair comes out once."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, MutableMapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
-
-from pydantic_core import from_json
 
 from textgauge.monitor.clock import Ticked
 from textgauge.monitor.events import Event
@@ -29,6 +28,12 @@ class Pair(NamedTuple):
     baseline: Event
     candidate: Event
     reference: Event | None
+
+    @property
+    def input(self) -> object:
+        return (
+            self.baseline.input or self.candidate.input or (self.reference and self.reference.input)
+        )
 
 
 @dataclass
@@ -88,7 +93,8 @@ def window_of(request: Request, settings: Settings) -> int:
 
 
 def restore_request(saved: str | bytes) -> Request:
-    request = from_json(saved)
+    # Not the events' own parser: a value may be nested right up to its limit.
+    request = json.loads(saved)
     if isinstance(request, int):
         return request
     return {role: Event.restore(event) for role, event in request.items()}

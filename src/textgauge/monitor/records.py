@@ -14,6 +14,7 @@ from textgauge.core.notes import Note
 Slice = tuple[str, str]
 """A field and one of its values."""
 EVERYTHING: Slice = ("", "")
+Fault = Literal["malformed", "late", "ahead", "unmatched", "unreadable", "refused"]
 
 
 def timestamp(time: float) -> str:
@@ -117,7 +118,7 @@ class News:
 class SetAside(NamedTuple):
     """An event that was not used as it came, or a message that its receiver refused."""
 
-    kind: Literal["malformed", "late", "ahead", "unmatched", "unreadable", "refused"]
+    kind: Fault
     reason: str
     content: str
 

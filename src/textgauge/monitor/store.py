@@ -1,5 +1,6 @@
 """One SQLite file for state, offsets and messages still to send, so that they change together."""
 
+import json
 import sqlite3
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -7,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import from_json, to_json
+from pydantic_core import to_json
 
 from textgauge.core.errors import InputError
 from textgauge.core.notes import Note
@@ -70,7 +71,7 @@ class Store:
         self._claim = to_json(owner)
 
     def state(self) -> dict[str, Any]:
-        return {key: from_json(value) for key, value in self._db.execute("SELECT * FROM state")}
+        return {key: json.loads(value) for key, value in self._db.execute("SELECT * FROM state")}
 
     def save(self, changes: Iterable[tuple[str, Any]]) -> None:
         for key, value in changes:
@@ -103,7 +104,7 @@ class Store:
 
     def notices(self) -> Iterator[Notice]:
         for [saved] in self._db.execute("SELECT notice FROM notices ORDER BY number"):
-            notice = from_json(saved)
+            notice = json.loads(saved)
             note, where = notice.pop("message"), tuple(notice.pop("where"))
             message = Note(note["en"], note["zh"], **note["values"])
             yield Notice(message=message, where=where, **notice)

@@ -187,9 +187,10 @@ def _present(
     history: "History", as_json: bool, html: Path | None, language: str, set_aside: Path | None
 ) -> None:
     if html:
+        from textgauge.api.monitor import language_named
         from textgauge.report.monitor import write_page
 
-        write_page(history, html, language)
+        write_page(history, html, language_named(language))
     if set_aside:
         from textgauge.formats.sheets import write_table
 

@@ -10,7 +10,7 @@ from itertools import groupby
 from math import inf
 from typing import Any
 
-from pydantic_core import from_json, to_json
+from pydantic_core import to_json
 from pyflink.common import Types
 from pyflink.datastream import KeyedProcessFunction, TimeDomain
 from pyflink.datastream.state import ListStateDescriptor, MapStateDescriptor
@@ -66,7 +66,7 @@ class IntakeStep(_Step):
         settings, timers, shard = self._settings, context.timer_service(), context.get_current_key()
         if shard not in self._intakes:
             self._intakes[shard] = Intake(
-                settings, self, from_json(self._state.get("scorer") or "null")
+                settings, self, json.loads(self._state.get("scorer") or "null")
             )
         intake, set_aside, events = self._intakes[shard], list[SetAside](), []
         stored = (line.partition(" ") for line in self._lines.get() or ())
@@ -116,7 +116,7 @@ class BoardStep(_Step):
         self._last_heard = time.time()
 
     def process_element(self, message: str, context: Any) -> Iterator[str]:
-        board, (changes, set_aside, scorer, signatures) = self._restored(), from_json(message)
+        board, (changes, set_aside, scorer, signatures) = self._restored(), json.loads(message)
         if signatures and self._scorer.plan is None:
             self._scorer = Scorer(self._settings, scorer)
             self._state.put("scorer", _json(scorer))
@@ -154,7 +154,7 @@ class BoardStep(_Step):
 
     def _restored(self) -> Board:
         if self._board is None:
-            saved = {key: from_json(value) for key, value in self._state.items() or ()}
+            saved = {key: json.loads(value) for key, value in self._state.items() or ()}
             self._board = Board(self._settings, saved)
             self._scorer = Scorer(self._settings, saved.get("scorer"))
         return self._board
