@@ -99,6 +99,8 @@ class Evaluation(_Table):
     def _has_its_study(self) -> Self:
         if self.require_study and not self.study:
             raise InputError("require_study needs a study", 'Add study = "FOLDER".')
+        if self.study and self.inference.confidence != Inference.confidence:
+            raise InputError("a study's intervals are at 95%", "Leave out confidence.")
         if self.study and self.task not in {"generation", "qa"}:
             raise InputError("a study rates generated text", "Use spot_check for this task.")
         return self

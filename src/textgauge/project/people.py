@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from textgauge.core.differences import Difference, Verdict
 from textgauge.core.errors import InputError, suggest
@@ -44,9 +45,9 @@ def judged(
     """These metrics under their own spellings, and whatever else the people measured."""
     evaluation = project.evaluations[name]
     study = _study(project.locate(evaluation.study), systems) if evaluation.study else Judged()
-    known = dict(study.standings)
-    if evaluation.spot_check:
-        known |= _spot_check(project.locate(evaluation.spot_check))
+    sheet, confidence = evaluation.spot_check, evaluation.inference.confidence
+    checked = _spot_check(project.locate(sheet), confidence) if sheet else Judged()
+    known = {**study.standings, **checked.standings}
     spelt = {metric: _canonical(metric) for metric in metrics}
     for metric, canonical in spelt.items():
         if not getattr(evaluation, source := Spelling.parse(canonical).name):
@@ -57,7 +58,7 @@ def judged(
     standings = {
         metric: known[key] for metric, key in (*spelt.items(), *zip(rest, rest, strict=True))
     }
-    return replace(study, standings=standings)
+    return replace(study, standings=standings, notes=[*study.notes, *checked.notes])
 
 
 def _canonical(metric: str) -> str:
@@ -78,6 +79,7 @@ def _study(folder: str, systems: Sequence[Examples]) -> Judged:
             score, difference = Score(None, reason=lacking, scale=Scale(*study.scale)), None
             if new and not lacking:
                 score = study.scores[new][criterion]
+                score = replace(score, signature=f"{score.signature}|study:{Path(folder).name}")
                 for pair, differences in study.differences.items():
                     if {*pair} == {*old, new}:
                         difference = (
@@ -108,5 +110,14 @@ def _reversed(found: Difference) -> Difference:
     )
 
 
-def _spot_check(sheet: str) -> dict[str, Standing]:
-    return {}
+def _spot_check(sheet: str, confidence: float) -> Judged:
+    from textgauge.annotation.estimate import estimate
+
+    found = estimate(sheet, confidence)
+    standings = {
+        str(Spelling("spot_check", {"label": label})): Standing(share.n, share.score)
+        for label, share in found.labels.items()
+    }
+    return Judged(
+        standings={"spot_check": Standing(found.n, found.score), **standings}, notes=found.notes
+    )

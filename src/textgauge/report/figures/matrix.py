@@ -28,7 +28,7 @@ def confusion(cells: Sequence[Confusion], language: Language) -> Figure:
     shown = _most_confused(cells)
     names = {place: plots.fitted(label, 84) for place, label in enumerate(shown)}
     names |= {place: name.text(language) for place, name in _NAMES.items()}
-    places = {None: _NONE, **{label: place for place, label in enumerate(shown)}}
+    places = {label: place for place, label in [*enumerate(shown), (_NONE, None)]}
     counts: Counter[tuple[int, int]] = Counter()
     for cell in cells:
         counts[places.get(cell.reference, _OTHER), places.get(cell.prediction, _OTHER)] += cell.n
