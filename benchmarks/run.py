@@ -13,7 +13,7 @@ WORKLOADS = [module.name for module in pkgutil.iter_modules([Path(__file__).pare
 
 def table_row(outcome: harness.Outcome) -> str:
     race = outcome.race
-    goal = "" if race.goal is None else f"{race.goal:g}x"
+    goal = "" if race.goal is None else f"{race.goal:.3g}x"
     if race.goal is not None and outcome.ratio < race.goal:
         goal += " **missed**"
     cells = [

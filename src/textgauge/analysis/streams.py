@@ -3,7 +3,10 @@
 from collections.abc import Iterable
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
-from itertools import repeat
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
 
 from textgauge.analysis.counted import count, place
 from textgauge.analysis.pairing import fingerprint
@@ -56,9 +59,9 @@ def summarise_batches(plan: Plan, parts: Iterable[Examples], position: int = 0) 
 
 def summarise_shards(plan: Plan, request: Request, executor: Executor) -> Summary:
     """Each worker reads its own shard, and sends back block totals."""
-    stream, pieces = Stream(plan), shards(request)
+    stream, pieces = Stream(plan), list(map(_from_anywhere, shards(request)))
     with progress("scoring shards", len(pieces)) as advance:
-        for summary in executor.map(_summarise_shard, repeat(plan), pieces, range(len(pieces))):
+        for summary in executor.map(partial(_summarise_shard, plan), pieces, range(len(pieces))):
             stream.absorb(summary)
             advance(1)
     return stream.summary()
@@ -66,3 +69,17 @@ def summarise_shards(plan: Plan, request: Request, executor: Executor) -> Summar
 
 def _summarise_shard(plan: Plan, shard: Request, number: int) -> Summary:
     return summarise_batches(plan, batches(shard), number * _POSITIONS_PER_SHARD)
+
+
+def _from_anywhere(shard: Request) -> Request:
+    """A worker's current folder is not the user's."""
+
+    def absolute(source: Any) -> Any:
+        return Path(source).expanduser().absolute() if isinstance(source, str | PathLike) else source
+
+    return replace(
+        shard,
+        prediction=absolute(shard.prediction),
+        references=list(map(absolute, shard.references)),
+        meta=absolute(shard.meta),
+    )

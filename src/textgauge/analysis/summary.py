@@ -33,8 +33,16 @@ class Part:
     def units(self) -> int:
         return next(iter(self.blocks.values())).units.count
 
+    def keyed_by(self, plan: Plan) -> "Part":
+        """Under an equal plan. A function that has been to another process is no longer itself."""
+        if plan is self.plan:
+            return self
+        same = dict(zip(self.plan.passes.values(), plan.passes.values(), strict=True))
+        return Part(plan, {same[statistic]: blocks for statistic, blocks in self.blocks.items()})
+
     @classmethod
     def merge(cls, parts: Sequence["Part"], whole: "Part | None" = None) -> "Part":
+        parts = [part.keyed_by((whole or parts[0]).plan) for part in parts]
         blocks = {s: Blocks.merge([part.blocks[s] for part in parts]) for s in parts[0].blocks}
         if whole is not None:
             blocks = {

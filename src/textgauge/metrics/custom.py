@@ -2,8 +2,10 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
+from hashlib import sha256
 from importlib import import_module
 from pathlib import Path
 from runpy import run_path
@@ -39,6 +41,12 @@ class FunctionMetric(MeanOfValues):
     @property
     def fields_read(self) -> tuple[str, ...]:
         return tuple(inspect.signature(self.function).parameters.keys() - _OWN_COLUMNS)
+
+    def settings(self) -> Mapping[str, object]:
+        """An edit to the function changes the signature, wherever its source can be read."""
+        with suppress(OSError, TypeError):
+            return {"source": sha256(inspect.getsource(self.function).encode()).hexdigest()[:8]}
+        return {}
 
     def values(self, examples: Examples) -> Numbers:
         values = np.empty(len(examples))
