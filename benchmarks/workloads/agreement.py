@@ -5,6 +5,7 @@ from pathlib import Path
 
 import krippendorff
 import numpy as np
+import pandas as pd
 import polars as pl
 from harness import Race, peak_megabytes
 
@@ -15,10 +16,24 @@ RATINGS = 1_000_000
 
 def races(data: Path, scratch: Path) -> Iterator[Race]:
     panel = _ratings(RATINGS // 5, per_item=5, raters=5)
-    for level in ("nominal", "ordinal", "interval"):
+    for level in ("nominal", "ordinal"):
         yield _race(
             f"Alpha ({level}), 1M ratings by 5 raters, as a matrix", _matrix(panel), panel, level
         )
+
+    panel.write_csv(file := scratch / "panel.csv")
+
+    def pivoted() -> float:
+        matrix = pd.read_csv(file).pivot(index="rater", columns="item", values="label")
+        return krippendorff.alpha(matrix.to_numpy(float), level_of_measurement="nominal")
+
+    yield Race(
+        work="Alpha, 1M ratings by 5 raters, from a long CSV file",
+        peer_name="pandas with krippendorff",
+        ours=lambda: tg.agree(file, metrics="alpha")["alpha"].value,
+        peer=pivoted,
+        goal=2,
+    )
 
     def memory() -> str:
         peaks = []

@@ -57,7 +57,7 @@ def test_keys_rate_a_packet_through_a_reload_and_the_saved_file_is_collected(pag
 def test_scores_can_be_clicked_corrected_and_cleared(page, study):
     begin(page, study)
     page.keyboard.type("912")
-    page.locator(".criterion").nth(2).get_by_role("button", name="3").click()
+    page.locator(".criterion").nth(2).get_by_role("button", name="3").dblclick()
     assert (page.inner_text("#position"), pressed(page)) == ("Item 2 of 7", [])
     for key in ("ArrowLeft", "ArrowDown", "5"):
         page.keyboard.press(key)

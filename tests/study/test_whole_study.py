@@ -153,6 +153,13 @@ def test_metrics_and_a_judge_are_correlated_with_the_raters(finished, cli):
     assert "rougeL" in cli("study", "correlate", study.folder).out
 
 
+def test_a_judges_gaps_are_counted_and_a_systems_letter_case_is_no_gap(finished):
+    study, _ = finished
+    ratings = study.ratings().filter(rater="rater_a")
+    judge = ratings.select("id", pl.col("system").str.to_uppercase(), "fluency").head(140)
+    assert "judge has no score for 10 of the rated" in repr(study.correlate(judge=judge))
+
+
 @pytest.mark.parametrize(
     ("table", "message"),
     [

@@ -107,7 +107,8 @@ def _scores(table: Table, cells: pl.Series, folder: Folder) -> pl.Series:
 
 
 def _owner(folder: Folder, table: Table, codes: pl.Series) -> tuple[Round, str]:
-    first = codes.first(ignore_nulls=True)
+    if not isinstance(first := codes.first(ignore_nulls=True), str):
+        raise table.error("this is not a packet: it has no rows", "Check that it was saved.")
     for round_ in folder.key.rounds:
         for rater, packet in round_.packets.items():
             if first not in packet:
@@ -119,7 +120,7 @@ def _owner(folder: Folder, table: Table, codes: pl.Series) -> tuple[Round, str]:
                 remedy = "Keep each packet in its own file, with its codes unchanged."
                 raise table.error(problem, remedy, row=row)
             return round_, rater
-    problem = f"this is not a packet of this study: it has no code {str(first)[:60]!r}"
+    problem = f"this is not a packet of this study: it has no code {first[:60]!r}"
     raise table.error(problem, "Check the file, and the study's folder.")
 
 

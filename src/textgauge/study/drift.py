@@ -9,6 +9,7 @@ import numpy as np
 from textgauge.core.arrays import Floats
 from textgauge.core.notes import Note
 from textgauge.inference.settings import Inference
+from textgauge.metrics.agree.correlation import Pearson
 from textgauge.study import measures
 from textgauge.study.folder import Folder
 
@@ -64,14 +65,14 @@ def _trends(gaps: Floats, folder: Folder) -> Iterator[Note]:
     """Each packet has its own random order, so a trend along it is its own rater's doing."""
     least = LEAST_TREND * (folder.protocol.high - folder.protocol.low)
     for criterion, gap in zip(folder.protocol.names, gaps.T, strict=True):
-        if abs(change := _change(gap)) >= least:
+        if change := _change(gap, least):
             yield Note(
                 "drifts by {change:+.1f} points on {criterion} along the packet, unlike others",
                 "{criterion} 的评分相对其他人从头到尾漂移了 {change:+.1f} 分",
                 change=change,
                 criterion=criterion,
             )
-        elif (change := _change(np.abs(gap))) >= least:
+        elif (change := _change(np.abs(gap), least)) > 0:
             yield Note(
                 "ends the packet {change:.1f} points farther from the others on {criterion}",
                 "{criterion} 的评分与其他人的差距从头到尾扩大了 {change:.1f} 分",
@@ -80,13 +81,12 @@ def _trends(gaps: Floats, folder: Folder) -> Iterator[Note]:
             )
 
 
-def _change(values: Floats) -> float:
-    """How far a fitted line rises from the first value to the last; 0 if chance could do that."""
+def _change(values: Floats, least: float) -> float:
+    """How far a fitted line rises from first to last; 0 if under `least`, or due to chance."""
     values = values[~np.isnan(values)]
-    if len(values) < 2 or not np.ptp(values):
-        return 0.0
     position = np.linspace(0, 1, len(values))
-    trend = measures.correlations(position, values, list(map(str, position)), _STRICT)["pearson"]
-    if trend.low is None or trend.high is None or trend.low <= 0 <= trend.high:
+    if len(values) < 2 or abs(rise := float(np.polyfit(position, values, 1)[0])) < least:
         return 0.0
-    return float(np.polyfit(position, values, 1)[0])
+    cases = list(map(str, range(len(values))))
+    [trend] = measures.correlations(position, values, cases, _STRICT, [Pearson()]).values()
+    return 0.0 if trend.low is None or trend.high is None or trend.low <= 0 <= trend.high else rise

@@ -34,13 +34,17 @@ def agreement(
 
 
 def correlations(
-    first: Floats, second: Floats, cases: Sequence[str], inference: Inference
+    first: Floats,
+    second: Floats,
+    cases: Sequence[str],
+    inference: Inference,
+    kinds: Sequence[Metric] = CORRELATIONS,
 ) -> dict[str, Score]:
-    """Pearson's, Spearman's and Kendall's, over the items that have both numbers."""
+    """Over the items that have both numbers."""
     both = ~np.isnan(first + second)
     frame = pl.DataFrame({"prediction": first, "reference": second}).filter(both)
     examples = Examples("ratings", frame, pl.DataFrame({"case": cases}).filter(both))
-    metrics = {metric.name: metric for metric in CORRELATIONS}
+    metrics = {metric.name: metric for metric in kinds}
     return score_part(part_of(examples, metrics, _unit(cases)), inference)
 
 

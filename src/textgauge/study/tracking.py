@@ -15,6 +15,7 @@ from textgauge.core.examples import Examples
 from textgauge.core.metric import Metric
 from textgauge.core.results import Score
 from textgauge.formats import names
+from textgauge.formats.align import check_filled
 from textgauge.formats.cells import as_keys
 from textgauge.formats.ratings import numbers_in
 from textgauge.formats.request import Reading
@@ -39,6 +40,8 @@ class Tracking:
     measure: str
     criterion: str
     n: int
+    unscored: int
+    """Outputs that the people rated and the measure did not."""
     scores: Mapping[str, Score]
 
     def __getitem__(self, coefficient: str) -> Score:
@@ -70,8 +73,13 @@ def track(
         for criterion in against:
             people = rated.means[rows, criteria.index(criterion)]
             scored = int(np.isfinite(values + people).sum())
+            unscored = int(np.isfinite(people).sum()) - scored
             yield Tracking(
-                measure, criterion, scored, measures.correlations(values, people, cases, inference)
+                measure,
+                criterion,
+                scored,
+                unscored,
+                measures.correlations(values, people, cases, inference),
             )
 
 
@@ -110,6 +118,7 @@ def read_judge(
     for system, source in zip(whose, sources, strict=True):
         role = "data" if hasattr(source, "columns") else "judge"
         table = read_table(source, role, Reading(), names=known)
+        check_filled(table)
         keys = _outputs_of(table, system, systems)
         for name, column in _score_columns(table, columns, protocol).items():
             judged.setdefault(name, {}).update(zip(keys, numbers_in(table, column), strict=True))
@@ -117,20 +126,23 @@ def read_judge(
 
 
 def _outputs_of(table: Table, system: str | None, systems: Sequence[str]) -> list[tuple[str, str]]:
+    """Each row's case and system. Rows of systems that the study lacks go unused."""
     column = table.find([_SYSTEM], option="a single column named system")
+    typed = as_keys(table[column]).fill_null("") if column else pl.Series(dtype=pl.String)
+    known = {names.fold(name): name for name in systems}
+    writers = typed.replace(
+        {name: known.get(names.fold(name), name) for name in typed.unique() if name not in systems}
+    )
     # Beside one system's scores, a column called "model" may well name the judge.
-    if column and (system is None or as_keys(table[column]).is_in(systems).any()):
-        writers = as_keys(table[column]).fill_null("")
-    elif system is not None:
+    if system is not None and not writers.is_in(systems).any():
         writers = pl.repeat(system, len(table), eager=True)
-    else:
+    if writers.is_empty():
         remedy = (
             f"Add a column named system, or give a file for each of {listing(systems)} in turn."
         )
         raise table.error("it does not say which system each score is for", remedy)
     if not writers.is_in(systems).any():
-        stray = str(writers.first())
-        raise table.error(f"the study has no system {stray!r}", suggest(stray, systems))
+        raise table.error(f"the study has no system {writers[0]!r}", suggest(writers[0], systems))
     keys = pl.DataFrame({"system": writers})
     if ids := id_column(table, Reading()):
         keys = keys.select(as_keys(table[ids]).alias("id"), "system")

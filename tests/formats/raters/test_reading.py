@@ -122,6 +122,18 @@ def test_an_item_may_take_several_columns(read):
     }
 
 
+def test_a_long_tables_fields_are_those_that_an_item_has_one_value_of(tmp_path):
+    (path := tmp_path / "r.csv").write_text(
+        "item,rater,label,region,seconds\n1,a,x,n,3\n2,a,x,s,4\n1,b,x,,5\n"
+    )
+    assert load_ratings([path], RaterReading()).fields.to_dicts() == [
+        {"region": "n"},
+        {"region": "s"},
+    ]
+    with pytest.raises(InputError, match="item '1' has more than one seconds"):
+        load_ratings([path], RaterReading(fields=["seconds"]))
+
+
 def test_a_stated_order_is_the_labels_order():
     examples = load_ratings([["差", "好"], ["好", "好"]], RaterReading(order=["差", "中", "好"]))
     assert examples.prediction.explode().struct.field("label").dtype == pl.Enum(["差", "中", "好"])
@@ -208,6 +220,8 @@ def test_a_rater_who_found_no_entity_at_all_still_rated():
         ({"r.csv": "id,a,b\n1,bad,god\n"}, {"order": ["bad", "good"]}, "Did you mean 'good'"),
         ({"r.csv": "item,rater,label\n1,,x\n"}, {}, "line 2: the rater is blank"),
         ({"r.csv": "item,rater,label\n"}, {}, "holds no ratings"),
+        ({"r.csv": "id,a,b\n1,2,3\n2,4,4\nTotal,6,7\n"}, {}, "line 4: .* sums up"),
+        ({"r.csv": "a,b\n" + "1,2\n" * 9 + "3,#DIV/0!\n"}, {}, "line 11: .* among numbers"),
         ({"r.csv": "id,label\n1,x\n"}, {}, "two raters"),
         ({"a.txt": "x\ny\n", "b.txt": "x\n"}, {}, "has 1 row"),
         (

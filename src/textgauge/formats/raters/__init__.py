@@ -10,6 +10,7 @@ import polars as pl
 
 from textgauge.core.errors import InputError
 from textgauge.core.examples import Examples
+from textgauge.formats.mismatch import check_totals
 from textgauge.formats.raters import columns, exports, spans, tables
 from textgauge.formats.raters.items import gather
 from textgauge.formats.raters.marks import RaterReading
@@ -73,6 +74,7 @@ def _table(source: Any, name: str, reading: RaterReading) -> Table:
     table = read_table(source, role, reading.files, names=names, fields=reading.fields)
     if not len(table):
         raise table.error("it holds no ratings", "Check that it was filled in and saved.")
+    check_totals(table)
     return table if is_path(source) else replace(table, name=name)
 
 

@@ -54,8 +54,8 @@ class _Rows:
         padded = [pl.DataFrame([side["row"].alias("_row"), *side.fields]) for side in self.sides]
         found = []
         for column in pl.concat(padded, how="diagonal_relaxed").drop("_row"):
-            known = pl.lit(column).first(ignore_nulls=True).over(pl.Series(self.home))
-            settled = pl.select(known).to_series()
+            known = pl.col("cell").first(ignore_nulls=True).over("home").alias(column.name)
+            settled = pl.DataFrame({"cell": column, "home": self.home}).select(known).to_series()
             if (row := first_true(column != settled)) is None:
                 found.append(settled)
             elif fold(column.name) in map(fold, needed):

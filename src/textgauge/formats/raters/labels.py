@@ -17,6 +17,7 @@ from textgauge.text.lists import flatten
 
 ABSTAIN = "-1"
 
+_MOST_SLIPS = 0.1
 _SPELL_ALIKE = "Spell them alike, or give --ignore-case."
 # A leading zero or very many digits make a code, not a quantity.
 _CODE = r"^0\d|\d{16}$"
@@ -94,6 +95,9 @@ def clean(inputs: Sequence[Marks], reading: RaterReading) -> Labels:
     if len(order) and (stray := first_true(~labels.is_in(order.implode()))) is not None:
         remedy = f"{suggest(labels[stray], order)} If it means no rating, name it with --missing."
         raise error(stray, f"the label {labels[stray]!r} is not in the stated order", remedy)
+    if not len(order):
+        for marks, (texts, at), start in zip(inputs, found, starts.tolist(), strict=False):
+            _check_numbers(marks, labels.slice(start, len(texts)), at)
     kind = pl.Enum(order if len(order) else labels.drop_nulls().unique().sort())
     notes = [*_merged(typed, labels), *_left_blank(placeholders)]
     each = (
@@ -101,6 +105,21 @@ def clean(inputs: Sequence[Marks], reading: RaterReading) -> Labels:
         for (_, at), start in zip(found, starts.tolist(), strict=False)
     )
     return Labels(pl.concat(each, rechunk=True), notes)
+
+
+def _check_numbers(marks: Marks, labels: pl.Series, position: Ints) -> None:
+    """Among numbers, a word that stands in one row alone is a slip or a heading, not a label."""
+    is_word = labels.is_not_null() & labels.cast(pl.Float64, strict=False).is_null()
+    if not is_word.any() or is_word.sum() == labels.count():
+        return
+    words = np.flatnonzero(is_word.to_numpy()[position])
+    rare = 0 < len(words) < _MOST_SLIPS * len(position)
+    if rare and len(np.unique(marks.row[words])) <= is_word.sum():
+        raise marks.rows.error(
+            f"{labels[int(position[words[0]])][:60]!r} stands among numbers",
+            "Correct it, or name it with --missing. If it is a label, list all with --order.",
+            row=int(marks.row[words[0]]),
+        )
 
 
 def clean_spans(inputs: Sequence[Marks], reading: RaterReading) -> Labels:

@@ -150,8 +150,18 @@ def tracking_view(found: Sequence[Tracking]) -> View:
     rows = [
         (t.measure, t.criterion, f"{t.n:,}", *map(score_cell, t.scores.values())) for t in found
     ]
+    lacking = {
+        t.measure: f"{t.measure} has no score for {t.unscored:,} of the rated outputs"
+        for t in found
+        if t.unscored
+    }
     return [
         heading("correlation with the raters' mean, output by output"),
         table(["measure", "criterion", "outputs", *found[0].scores], rows, "<<><"),
-        *notes(reasons({f"{t.measure} on {t.criterion}": t["pearson"] for t in found})),
+        *notes(
+            [
+                *reasons({f"{t.measure} on {t.criterion}": t["pearson"] for t in found}),
+                *lacking.values(),
+            ]
+        ),
     ]

@@ -150,7 +150,9 @@ addEventListener("focus", () => (store(), draw()));
 addEventListener("beforeunload", (event) => $("warning").hidden || event.preventDefault());
 
 groups.forEach((group, index) => {
-  group.onclick = ({ target }) => {
+  group.onclick = ({ target, detail: clicks }) => {
+    // The second half of a double click would rate the next item unread.
+    if (clicks > 1) return;
     activate(index);
     if (target.matches("button")) target.blur(), rate(Number(target.value));
   };
