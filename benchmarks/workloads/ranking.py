@@ -89,7 +89,9 @@ def command_race(work: str, run: Path, qrels: Path, goal: float | None = None) -
     our_words += [word for name in MEASURES for word in ("-m", name)]
     their_words = ["trec_eval", "-c", *(f"-m{name}" for name in MEASURES.values()), qrels, run]
     if run.suffix == ".gz":
-        their_words = ["sh", "-c", 'gzip -dc "$0" | "$@" /dev/stdin', run, *their_words[:-1]]
+        # trec_eval reads neither gzip nor a pipe.
+        script = 'gzip -dc "$0" > "$0.txt" && "$@" "$0.txt"'
+        their_words = ["sh", "-c", script, run, *their_words[:-1]]
 
     def ours() -> list[float]:
         scores = json.loads(command(*our_words))["scores"]
