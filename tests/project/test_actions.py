@@ -69,6 +69,18 @@ def test_a_regressed_stratum_must_regain_the_old_score_even_under_a_new_baseline
     assert of_stratum(report(2, project, old=new)).closed is None
 
 
+@pytest.mark.parametrize(("right", "proposed"), [(70, []), (55, ["weak"])])
+def test_a_low_stratum_must_be_lower_than_chance_among_so_many(report, right, proposed):
+    usual = [
+        (f"a,{answer},s{n}", times) for n in range(30) for answer, times in [("a", 80), ("b", 20)]
+    ]
+    new = table(
+        *usual, ("a,a,weak", right), ("a,b,weak", 100 - right), header="reference,prediction,shop"
+    )
+    actions = report(1, EVALUATION + 'by = "shop"', new=new).actions
+    assert [action.goal.stratum for action in actions if action.goal.field] == proposed
+
+
 def test_an_unclear_target_asks_for_examples_until_it_is_settled(report):
     project = EVALUATION + target("at_least = 0.92")
     assert "examples" in {a.goal.gauge for a in report(1, project, new=mostly_right(5)).actions}

@@ -57,3 +57,8 @@ def test_a_long_label_keeps_both_ends(label):
     fitted = plots.fitted(label, 80)
     assert 60 < plots.width_of(fitted) <= 80
     assert (fitted[0], fitted[-1]) == (label[0], "z")
+
+
+def test_labels_that_differ_only_in_the_middle_are_told_apart():
+    labels = [f"customer_support_intent_{kind}_was_not_received" for kind in ("card", "loan")]
+    assert len(set(plots.told_apart(labels, 96))) == 2

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, get_args
 
 from textgauge.api.arguments import several
 from textgauge.api.shown import Shown
-from textgauge.core.errors import InputError, TextgaugeError, suggest
+from textgauge.core.errors import InputError, TextgaugeError, listing, suggest
 from textgauge.core.notes import Language
 from textgauge.formats.atomic import replacing
 from textgauge.project.actions import Action
@@ -82,13 +82,14 @@ class Report(Shown):
         Raises:
             TextgaugeError: A delivery failed. The other was still tried.
         """
-        from textgauge.report import delivery
+        from textgauge.report.mail import send
+        from textgauge.report.wandb import log
 
         failures = []
-        for wanted, send in [(mail, delivery.mail), (wandb, delivery.log_to_wandb)]:
+        for wanted, hand_over in [(mail, send), (wandb, log)]:
             try:
                 if wanted:
-                    send(self.review, self.html)
+                    hand_over(self.review, self.html)
             except TextgaugeError as error:
                 failures.append(str(error))
         if failures:
@@ -106,7 +107,7 @@ class Report(Shown):
             *gate.dashboard(self.review.judgement, sentences.dashboard(self.review, "en")),
             *gate.next_steps(todo[:_ACTIONS_PRINTED]),
             *layout.notes(self.review.notes),
-            *(layout.text(f"Wrote {path}", "bold") for path in self.written),
+            *([layout.text(f"Wrote {listing(self.written)}", "bold")] if self.written else []),
         ]
 
     def _repr_html_(self) -> str:

@@ -12,6 +12,7 @@ import polars as pl
 from textgauge.analysis.errors import find_faults
 from textgauge.core.notes import Note
 from textgauge.core.results import Score
+from textgauge.inference import quantiles
 from textgauge.project.examination import Examination
 from textgauge.project.lights import LIGHTS, Check, Light, Standing
 from textgauge.project.wording import capitalised, compose
@@ -122,14 +123,18 @@ def _stratum_goals(examined: Examination) -> list[Goal]:
     metric = examined.measured.headline
     whole = examined.measured.standings[metric].score
     sign = 1 if whole.higher_is_better else -1
+    # Among many strata some lie low by chance, so their intervals are widened after Bonferroni.
+    alpha = examined.project.evaluations[examined.name].inference.alpha
+    count = max(sum(map(len, examined.measured.strata[metric].values())), 1)
+    wider = quantiles.normal(alpha / count) / quantiles.normal(alpha)
 
     def par(standing: Standing) -> float | None:
         if difference := standing.difference:
             return difference.baseline.value if difference.verdict == "worse" else None
-        best = standing.score.high if sign > 0 else standing.score.low
-        if best is None or whole.value is None or sign * (whole.value - best) <= 0:
+        value, best = standing.score.value, standing.score.high if sign > 0 else standing.score.low
+        if value is None or best is None or whole.value is None:
             return None
-        return whole.value
+        return whole.value if sign * (whole.value - value) > wider * abs(best - value) else None
 
     loss: dict[Goal, float] = {}
     for field, strata in examined.measured.strata[metric].items():

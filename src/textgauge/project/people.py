@@ -1,6 +1,6 @@
 """What people judged, as standings that a target can hold."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -74,25 +74,19 @@ def _study(folder: str, systems: Sequence[Examples]) -> Judged:
     *old, new = map(study.system_of, systems)
     lacking = _OTHER_OUTPUTS if new is None else None if study.finished else study.notes[0]
 
-    def standings() -> Iterator[tuple[str, Standing]]:
-        for criterion in study.criteria:
-            score, difference = Score(None, reason=lacking, scale=Scale(*study.scale)), None
-            if new and not lacking:
-                score = study.scores[new][criterion]
-                score = replace(score, signature=f"{score.signature}|study:{Path(folder).name}")
-                for pair, differences in study.differences.items():
-                    if {*pair} == {*old, new}:
-                        difference = (
-                            differences[criterion]
-                            if pair[1] == new
-                            else _reversed(differences[criterion])
-                        )
-            yield (
-                str(Spelling("study", {"criterion": criterion})),
-                Standing(study.cases, score, difference),
-            )
+    def standing(criterion: str) -> Standing:
+        if new is None or lacking:
+            return Standing(study.cases, Score(None, reason=lacking, scale=Scale(*study.scale)))
+        score = study.scores[new][criterion]
+        score = replace(score, signature=f"{score.signature}|study:{Path(folder).name}")
+        for pair, differences in study.differences.items():
+            if {*pair} == {*old, new}:
+                found = differences[criterion]
+                return Standing(study.cases, score, found if pair[1] == new else _reversed(found))
+        return Standing(study.cases, score)
 
-    return Judged(standings=dict(standings()), notes=study.notes, lacking=lacking)
+    standings = {str(Spelling("study", {"criterion": c})): standing(c) for c in study.criteria}
+    return Judged(standings=standings, notes=study.notes, lacking=lacking)
 
 
 def _reversed(found: Difference) -> Difference:

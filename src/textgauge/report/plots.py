@@ -11,6 +11,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from os.path import commonprefix
 from typing import Any
 
 import matplotlib as mpl
@@ -121,6 +122,14 @@ def fitted(text: str, width: float) -> str:
     while width_of(shown) > width:
         kept -= 1
         shown = f"{text[: (kept + 1) // 2]}…{text[len(text) - kept // 2 :]}"
+    return shown
+
+
+def told_apart(labels: Sequence[str], width: float) -> list[str]:
+    """Each label fitted. If that makes some alike, the start that all share goes first."""
+    shown = [fitted(label, width) for label in labels]
+    if len(set(shown)) < len(shown) and (shared := len(commonprefix(labels))):  # noqa: RUF071
+        return [fitted(f"…{label[shared:]}", width) for label in labels]
     return shown
 
 

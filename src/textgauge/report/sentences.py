@@ -202,7 +202,7 @@ def _sentence(check: Check) -> Note:
     if condition.rule == "max_drop" or condition.needed or not check.standing.difference:
         return compose("{finding}.", "{finding}。", finding=finding)
     trend = _trend(check.standing)
-    return compose("{finding}; {trend}.", "{finding}，{trend}。", finding=finding, trend=trend)
+    return compose("{finding}; {trend}.", "{finding}；{trend}。", finding=finding, trend=trend)
 
 
 def _finding(condition: Condition) -> Note:

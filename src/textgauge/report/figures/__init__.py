@@ -42,7 +42,8 @@ def plots_of(review: Review, evaluation: str) -> Iterator[Plot]:
             whole = measured.standings[metric]
             yield plot("strata", forest(whole, strata, level, language), metric)
     if measured.result.confusion:
-        yield plot("confusion", confusion(measured.result.confusion, language))
+        of_spans = measured.result.task == "ner"
+        yield plot("confusion", confusion(measured.result.confusion, language, of_spans=of_spans))
     if examined.curves:
         yield plot("curves", curves(examined.curves, language))
     for metric, stretches in review.trends[evaluation].items():

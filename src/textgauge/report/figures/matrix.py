@@ -19,14 +19,17 @@ _NAMES = {_OTHER: Note("(other)", "（其他）"), _NONE: Note("(none)", "（无
 _CAPTION = Note(
     "Counts. Rows are the reference, columns the prediction", "计数。行为参考答案，列为预测"
 )
+_OF_SPANS = Note(
+    "A wrong boundary counts under (none), on both sides", "边界错误在行和列中都计入（无）"
+)
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#f5f7fb", BLUE])
 
 
 @plots.styled()
-def confusion(cells: Sequence[Confusion], language: Language) -> Figure:
+def confusion(cells: Sequence[Confusion], language: Language, *, of_spans: bool = False) -> Figure:
     """The labels with the most errors, shaded by the share of each row."""
     shown = _most_confused(cells)
-    names = {place: plots.fitted(label, 84) for place, label in enumerate(shown)}
+    names = dict(enumerate(plots.told_apart(shown, 96)))
     names |= {place: name.text(language) for place, name in _NAMES.items()}
     places = {label: place for place, label in [*enumerate(shown), (_NONE, None)]}
     counts: Counter[tuple[int, int]] = Counter()
@@ -45,8 +48,10 @@ def confusion(cells: Sequence[Confusion], language: Language) -> Figure:
     widest = max(plots.width_of(names[column]) for column in columns)
     slanted = widest > step - 2
     top, right = 16 + widest * 0.7 * slanted, WIDTH - left - step * len(columns)
-    height = top + min(step, 27) * len(rows) + 22
-    figure, axes = plots.frame(height, left=left, right=right, top=top, bottom=22)
+    captions = [_CAPTION, _OF_SPANS] if of_spans else [_CAPTION]
+    bottom = 9 + 13 * len(captions)
+    height = top + min(step, 27) * len(rows) + bottom
+    figure, axes = plots.frame(height, left=left, right=right, top=top, bottom=bottom)
     axes.pcolormesh(shades, cmap=_SHADES, vmin=0, vmax=1, edgecolors="white", linewidth=1.5)
     label = partial(axes.annotate, textcoords="offset points", rotation_mode="anchor")
     write = partial(axes.text, ha="center", va="center", size=min(9, step / 3))
@@ -61,7 +66,7 @@ def confusion(cells: Sequence[Confusion], language: Language) -> Figure:
                 write(x + 0.5, y + 0.5, written, color="white" if shades[y][x] > 0.62 else INK)
     axes.set(ylim=(len(rows), 0))
     axes.set_axis_off()
-    plots.caption(figure, _CAPTION.text(language))
+    plots.caption(figure, *(caption.text(language) for caption in captions))
     return figure
 
 

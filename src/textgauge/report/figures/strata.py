@@ -71,7 +71,7 @@ def _rows(strata: Strata, language: Language) -> Iterator[tuple[str, Standing | 
                 language
             )
         yield heading, None
-        yield from ((plots.fitted(value, _LABEL), standing) for value, standing in shown.items())
+        yield from zip(plots.told_apart(list(shown), _LABEL), shown.values(), strict=True)
 
 
 def _cells(standing: Standing, places: int) -> list[str]:

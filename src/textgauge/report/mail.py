@@ -1,13 +1,12 @@
-"""Sending a report by mail, and logging it to Weights & Biases."""
+"""Sending a report by mail."""
 
 import os
 import smtplib
 import ssl
 from email.message import EmailMessage
 from email.utils import formatdate, make_msgid, parseaddr
-from typing import Any
 
-from textgauge.core.errors import InputError, MissingExtraError, TextgaugeError
+from textgauge.core.errors import InputError, TextgaugeError
 from textgauge.project.file import Mail
 from textgauge.project.review import Review
 from textgauge.report import forms, sentences
@@ -15,19 +14,9 @@ from textgauge.report import forms, sentences
 USER, PASSWORD = "TEXTGAUGE_SMTP_USER", "TEXTGAUGE_SMTP_PASSWORD"
 _PORTS = {"starttls": 587, "tls": 465}
 _TIMEOUT_SECONDS = 30
-_CASE_COLUMNS = [
-    "case",
-    "score",
-    "baseline_score",
-    "regressed",
-    "errors",
-    "input",
-    "reference",
-    "prediction",
-]
 
 
-def mail(review: Review, page: str) -> None:
+def send(review: Review, page: str) -> None:
     """The dashboard and the actions are the body, and the page is attached."""
     settings = review.project.mail
     if settings is None:
@@ -35,7 +24,7 @@ def mail(review: Review, page: str) -> None:
         raise InputError("there is nobody to mail", remedy, file=review.project.path)
     port = settings.port or _PORTS[settings.security]
     try:
-        refused = _send(_message(review, page, settings), settings, port)
+        refused = _hand_over(_message(review, page, settings), settings, port)
     except (OSError, ValueError) as error:
         raise TextgaugeError(
             f"the mail was not sent through {settings.host}:{port}: {_why(error)}"
@@ -66,7 +55,7 @@ def _message(review: Review, page: str, settings: Mail) -> EmailMessage:
     return message
 
 
-def _send(message: EmailMessage, settings: Mail, port: int) -> list[str]:
+def _hand_over(message: EmailMessage, settings: Mail, port: int) -> list[str]:
     """Nothing is sent, the password least of all, until the server's certificate is verified."""
     context = ssl.create_default_context()
     with (
@@ -99,50 +88,3 @@ def _why(error: Exception) -> str:
         case smtplib.SMTPResponseException():
             return f"the server answered {error.smtp_code} {os.fsdecode(error.smtp_error)}"
     return f'{error}. Check [mail]; port 465 usually needs security = "tls".'
-
-
-def log_to_wandb(review: Review, page: str) -> None:
-    """Into the active run, or else a new one. The client's own variables say where it goes."""
-    try:
-        import wandb
-    except ImportError as error:
-        raise MissingExtraError("Logging to Weights & Biases", "wandb") from error
-
-    logged: dict[str, Any] = {
-        "verdict": review.judgement.verdict,
-        "report": wandb.Html(page, inject=False, data_is_not_path=True),
-    }
-    for name, examined in review.evaluations.items():
-        for metric, standing in examined.measured.standings.items():
-            for key, found in [
-                (f"{name}/{metric}", standing.score),
-                (f"{name}/{metric}/change", standing.difference),
-            ]:
-                if found is not None:
-                    logged |= {key: found.value, f"{key}/low": found.low, f"{key}/high": found.high}
-        rows = [
-            [
-                case.name,
-                case.score,
-                case.baseline_score,
-                case.regressed,
-                ", ".join(case.kinds),
-                *(
-                    "\n".join(p.text for p in case.passages if p.role == role)
-                    for role in _CASE_COLUMNS[-3:]
-                ),
-            ]
-            for case in review.cases[name]
-        ]
-        logged[f"{name}/bad_cases"] = wandb.Table(columns=_CASE_COLUMNS, data=rows)
-    logged = {key: value for key, value in logged.items() if value is not None}
-    try:
-        if wandb.run:
-            wandb.run.log(logged)
-        else:
-            with wandb.init(
-                project=os.environ.get("WANDB_PROJECT", "textgauge"), job_type="report"
-            ) as run:
-                run.log(logged)
-    except (wandb.Error, OSError) as error:
-        raise TextgaugeError(f"nothing was logged to Weights & Biases: {error}") from None
