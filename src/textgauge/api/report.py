@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
+from textgauge import __version__
 from textgauge.api.arguments import several
 from textgauge.api.shown import Shown
 from textgauge.core.errors import InputError, TextgaugeError, listing, suggest
@@ -47,7 +48,7 @@ class Report(Shown):
 
     @cached_property
     def html(self) -> str:
-        return forms.html(self.review)
+        return forms.html(self.review, __version__)
 
     @property
     def markdown(self) -> str:

@@ -19,7 +19,7 @@ class Strip:
     limit: float
 
 
-def html(review: Review) -> str:
+def html(review: Review, version: str) -> str:
     from textgauge.report.figures import plots_of
     from textgauge.report.plots import svg
 
@@ -28,7 +28,12 @@ def html(review: Review) -> str:
         for name in review.evaluations
     }
     return pages.render(
-        "report.html", **_values(review), plots=drawn, strip=_strip, stretches=highlights.stretches
+        "report.html",
+        **_values(review),
+        version=version,
+        plots=drawn,
+        strip=_strip,
+        stretches=highlights.stretches,
     )
 
 

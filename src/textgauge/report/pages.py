@@ -13,7 +13,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup
 
-from textgauge import __version__
 from textgauge.core.notes import Language, Note
 from textgauge.report import numbers
 
@@ -63,9 +62,7 @@ def _environment(suffix: str) -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals.update(
-        t=Note, numbers=numbers, asset=_asset, allowed=_allowed, version=__version__
-    )
+    environment.globals.update(t=Note, numbers=numbers, asset=_asset, allowed=_allowed)
     environment.filters["toml"] = partial(json.dumps, ensure_ascii=False, default=Path.as_posix)
     environment.filters["percent"] = numbers.percent
     return environment
