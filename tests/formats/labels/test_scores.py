@@ -99,3 +99,9 @@ def test_a_pipeline_s_confidence_is_not_the_positive_label_s_probability():
 
 def test_half_steps_are_labels_where_the_reference_has_them():
     assert read("classification", [1.5, 2.5], [1.5, 2]).prediction.to_list() == ["1.5", "2.5"]
+
+
+def test_a_bare_label_among_scores_is_a_sure_answer():
+    examples = read("classification", [{"a": 0.75, "b": 0.25}, "c", None], ["a", "b", "c"])
+    assert examples.prediction.to_list() == ["a", "c", None]
+    assert examples["scores"][1] == {"a": 0, "b": 0, "c": 1}

@@ -112,8 +112,10 @@ def _read_objects(table: Table, column: str) -> Found:
         labels, scores = zip(*best, strict=True)
         confidence = pl.Series(scores, dtype=pl.Float64)
         return Found((column,), pl.Series(labels, dtype=pl.String), confidence=confidence)
+    # A bare label among scored ones is a sure answer.
+    sure = [row and {label: 1.0 if s is None else s for label, s in row.items()} for row in rows]
     answered = pl.Series([bool(row) for row in rows])
-    return Found((column,), matrix=_with_zeros(frame_of(rows, table.name), answered))
+    return Found((column,), matrix=_with_zeros(frame_of(sure, table.name), answered))
 
 
 def _confidence(members: pl.DataFrame) -> pl.Series | None:

@@ -185,7 +185,7 @@ class Predictions:
         known = self.reference.labels
         positive = scores.positive_label(known, self.reading, table)
         is_wanted = labels is None or self.reading.threshold is not None or not self.labels_needed
-        if labels is not None and len(known) <= 2 and not spelling.is_listed(labels):
+        if labels is not None and 0 < len(known) <= 2 and not spelling.is_listed(labels):
             if self._is_confidence is None:
                 # A probability of the positive label would be low beside some other label.
                 has_other = positive is None or (labels != positive).any()
