@@ -35,7 +35,8 @@ def nginx(folder, baseline, candidate, share="100%"):
         f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     )
     (folder / "nginx.conf").write_text(
-        f"daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {paths}\n{filled} }}"
+        "daemon off; master_process off; pid pid; events {}\n"
+        f"http {{ access_log off; {paths}\n{filled} }}"
     )
     with (
         running([command, "-p", folder, "-c", "nginx.conf", "-e", "error.log"], port),

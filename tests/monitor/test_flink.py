@@ -6,6 +6,7 @@ FLINK_TEST_JARS (the connector's jars, separated as in PATH).
 
 import json
 import os
+import signal
 import subprocess
 import uuid
 from datetime import datetime
@@ -14,8 +15,8 @@ import polars as pl
 import pytest
 
 import textgauge as tg
-from support.events import as_file, as_lines, rounded, traffic
-from support.services import serving
+from support.events import as_file, as_lines, request, rounded, traffic
+from support.services import eventually, serving
 from textgauge.monitor.records import timestamp
 
 OPTIONS = ["-m", "accuracy", "-m", "macro_f1", "--by", "region", "--parallelism", "2"]
@@ -33,9 +34,23 @@ def events():
     return [*made, *made[:100]]
 
 
-def on_flink(source, folder, *options):
+def command_for(source, folder, *options):
     command = [setting("FLINK_TEST_PYTHON"), "-m", "textgauge", "monitor", "flink"]
-    command += ["classification", source, "--output", folder / "out", *OPTIONS, *options]
+    return [*command, "classification", source, "--output", folder / "out", *OPTIONS, *options]
+
+
+def written(folder):
+    files = sorted((folder / "out").glob("*/part-*"), key=lambda file: file.stat().st_mtime)
+    return [json.loads(line) for file in files for line in file.read_text().splitlines()]
+
+
+def windows_in(lines):
+    latest = {line["window"]["start"]: line["window"] for line in lines if "window" in line}
+    return [latest[start] for start in sorted(latest)]
+
+
+def on_flink(source, folder, *options):
+    command = command_for(source, folder, *options)
     received = []
 
     def hook(path, headers, body):
@@ -45,14 +60,11 @@ def on_flink(source, folder, *options):
     with serving(hook) as url:
         environment = os.environ | {"TEXTGAUGE_WEBHOOK_URL": url}
         subprocess.run([*command, "--notify", "webhook"], env=environment, check=True, timeout=900)
-    files = sorted((folder / "out").glob("*/part-*"), key=lambda file: file.stat().st_mtime)
-    lines = [json.loads(line) for file in files for line in file.read_text().splitlines()]
-    return lines, received[1:]
+    return written(folder), received[1:]
 
 
 def check_against_the_embedded_engine(lines, delivered, events):
-    windows = {line["window"]["start"]: line["window"] for line in lines if "window" in line}
-    windows = [windows[start] for start in sorted(windows)]
+    windows = windows_in(lines)
     expected = tg.replay("classification", events, metrics=["accuracy", "macro_f1"], by="region")
     assert rounded(windows) == rounded(expected.to_dict()["windows"])
     assert [line["alert"] for line in lines if "alert" in line] == expected.to_dict()["alerts"]
@@ -78,22 +90,63 @@ def test_flink_equals_the_embedded_engine_and_offline_scoring(events, tmp_path):
                 assert difference[role] == pytest.approx(offline[metric].value, abs=1e-12)
 
 
-def test_kafka_into_flink(request, tmp_path):
+@pytest.fixture
+def topic():
+    """A new topic's address, the connector as options, and a function that sends events to it."""
     broker, jars = setting("FLINK_TEST_KAFKA"), setting("FLINK_TEST_JARS").split(os.pathsep)
     from confluent_kafka import Producer
     from confluent_kafka.admin import AdminClient, NewTopic
 
-    events, topic = request.getfixturevalue("events"), f"textgauge-test-{uuid.uuid4().hex}"
-    admin = AdminClient({"bootstrap.servers": broker})
-    admin.create_topics([NewTopic(topic, 4, 1)])[topic].result(60)
+    name, admin = f"textgauge-test-{uuid.uuid4().hex}", AdminClient({"bootstrap.servers": broker})
+    admin.create_topics([NewTopic(name, 4, 1)])[name].result(60)
     producer = Producer({"bootstrap.servers": broker, "queue.buffering.max.messages": 10**6})
-    for number, (event, line) in enumerate(zip(events, as_lines(events), strict=True)):
-        stamp = round(1000 * datetime.fromisoformat(event["time"]).timestamp())
-        # Some brokers give a wrong end offset unless each partition's last batch is of one record.
-        if number >= len(events) - 4:
-            producer.flush(120)
-        producer.produce(topic, line, partition=number % 4, timestamp=stamp)
-    assert producer.flush(120) == 0
-    options = [option for jar in jars for option in ("--jar", jar)]
-    lines, delivered = on_flink(f"kafka://{broker}/{topic}", tmp_path, "--once", *options)
-    check_against_the_embedded_engine(lines, delivered, events)
+
+    def send(events):
+        for number, (event, line) in enumerate(zip(events, as_lines(events), strict=True)):
+            stamp = round(1000 * datetime.fromisoformat(event["time"]).timestamp())
+            # Some brokers give a wrong end offset unless the last batches are of one record.
+            if number >= len(events) - 4:
+                producer.flush(120)
+            producer.produce(name, line, partition=number % 4, timestamp=stamp)
+        assert producer.flush(120) == 0
+
+    return f"kafka://{broker}/{name}", [word for jar in jars for word in ("--jar", jar)], send
+
+
+def test_kafka_into_flink(topic, events, tmp_path):
+    source, jars, send = topic
+    send(events)
+    check_against_the_embedded_engine(*on_flink(source, tmp_path, "--once", *jars), events)
+
+
+def test_kafka_into_flink_survives_a_kill_and_notices_idle_partitions(topic, tmp_path):
+    source, jars, send = topic
+    events = [
+        event
+        for n in range(1200)
+        for event in request(n, n / 10 - 10**8, candidate="ab"[n % 7 == 0], region="north")
+    ]
+    times = {"window": "10s", "grace": "1s", "silence": "20s"}
+    options = [word for name, value in times.items() for word in (f"--{name}", value)]
+
+    def run_until(condition):
+        command = command_for(source, tmp_path, *jars, *options)
+        with subprocess.Popen(command, start_new_session=True) as job:
+            try:
+                eventually(lambda: job.poll() is not None or condition(written(tmp_path)), 300)
+                assert job.poll() is None
+            finally:
+                os.killpg(job.pid, signal.SIGKILL)
+
+    # The cut falls between two events of one request.
+    send(events[:1700])
+    run_until(windows_in)
+    send(events[1700:])
+    expected = tg.replay(
+        "classification", events, metrics=["accuracy", "macro_f1"], by="region", **times
+    )
+    last = f"since {timestamp(expected.windows[-1].end)}"
+    run_until(lambda lines: any(last in line.get("alert", {}).get("message", "") for line in lines))
+    assert rounded(windows_in(written(tmp_path))) == rounded(expected.to_dict()["windows"])
+    starts = [line["window"]["start"] for line in written(tmp_path) if "window" in line]
+    assert starts.count(starts[0]) == 1

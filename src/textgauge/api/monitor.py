@@ -19,6 +19,7 @@ from textgauge.core.notes import Language
 from textgauge.core.tasks import scored_task
 from textgauge.formats.request import Reading
 from textgauge.formats.times import TimeReading
+from textgauge.monitor import VALUE_OPTIONS
 from textgauge.monitor.channels import Channel
 from textgauge.monitor.engine import Monitor
 from textgauge.monitor.records import History, News, Window
@@ -28,10 +29,9 @@ from textgauge.monitor.store import Store
 
 Place = str | os.PathLike[str]
 
-_READING = ("ignore_case", "keep_reasoning", "threshold", "positive_label", "label_separator")
 _TIMES = tuple(field.name for field in fields(TimeReading))
 _RULES = (*DURATIONS, "drop", "rule", "margin")
-_COUNTING = ("task", "metrics", "by", "window", *_READING)
+_COUNTING = ("task", "metrics", "by", "window", *VALUE_OPTIONS)
 """What stored counts depend on. The rules for alerts may change between runs."""
 
 
@@ -157,7 +157,7 @@ def settings_for(
     by: str | Iterable[str] | None = None,
     **options: Any,
 ) -> Settings:
-    known = (*_READING, *_TIMES, *_RULES)
+    known = (*VALUE_OPTIONS, *_TIMES, *_RULES)
     for name in options.keys() - known:
         raise InputError(f"there is no option {name!r}", suggest(name, ["metrics", "by", *known]))
 
@@ -172,7 +172,7 @@ def settings_for(
         task=scored_task(task),
         metrics=name_metrics(scored_task(task), several(metrics)),
         by=tuple(dict.fromkeys(names)),
-        reading=Reading(**among(_READING)),
+        reading=Reading(**among(VALUE_OPTIONS)),
         times=TimeReading(**among(_TIMES)),
         **rules,
     )
@@ -199,7 +199,7 @@ def language_named(name: str) -> Language:
 def _record_options(store: Store, settings: Settings) -> None:
     options = {name: getattr(settings, name) for name in ("task", *_RULES)}
     options |= {"metrics": list(settings.metrics), "by": list(settings.by)}
-    options |= {name: getattr(settings.reading, name) for name in _READING}
+    options |= {name: getattr(settings.reading, name) for name in VALUE_OPTIONS}
     saved = store.state()
     for name in _COUNTING if "counts" in saved else ():
         if (earlier := saved["options"][name]) != options[name]:

@@ -85,7 +85,7 @@ class _Timeline:
 
     def slices(self, metric: str, largest: Sequence[Slice]) -> None:
         for where, color in zip(largest, _COLORS, strict=False):
-            values = [d and d.value for d in self._differences(metric, where)]
+            values = [d.value if d else None for d in self._differences(metric, where)]
             self._line(values, plots.fitted(where[1], 240 / len(largest) - 12), color)
         self._axes.axhline(0, color=plots.INK, linewidth=0.6)
 

@@ -1,3 +1,4 @@
+from inspect import Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -5,6 +6,7 @@ from typer import Argument, Option, Typer
 
 from textgauge.cli import options
 from textgauge.cli.output import print_json
+from textgauge.monitor import VALUE_OPTIONS
 
 if TYPE_CHECKING:
     from textgauge.monitor.records import History, News
@@ -52,23 +54,25 @@ def _alerting(
     """When to speak up."""
 
 
-def _reading(
+def _times(
     *,
     timezone: Annotated[str | None, _text("ZONE", "Of times that name none; UTC.")] = None,
     date_order: Annotated[str | None, _text("dmy|mdy", "For dates like 04/01/2027.")] = None,
-    ignore_case: Annotated[
-        bool, Option("--ignore-case", help="Spam and spam are one label.")
-    ] = False,
-    keep_reasoning: Annotated[
-        bool, Option("--keep-reasoning", help="Score <think> blocks too.")
-    ] = False,
-    threshold: Annotated[
-        float | None, _text("SCORE", "A score from here up gives the label.")
-    ] = None,
-    positive_label: Annotated[str | None, _text("LABEL", "The label of a single score.")] = None,
-    label_separator: Annotated[str | None, _text("TEXT", "Between labels in one value.")] = None,
 ) -> None:
-    """How events are read."""
+    """How times are read."""
+
+
+def _values() -> None:
+    """How values are read, as in offline scoring."""
+
+
+_values.__signature__ = Signature(  # type: ignore[attr-defined]
+    [
+        option
+        for name, option in signature(options.reading).parameters.items()
+        if name in VALUE_OPTIONS
+    ]
+)
 
 
 def _sending(
@@ -82,7 +86,7 @@ def _sending(
 
 
 @app.command()
-@options.taking(_measuring, _alerting, _reading)
+@options.taking(_measuring, _alerting, _times, _values)
 def replay(
     task: options.Task,
     events: Annotated[str, Argument(metavar="EVENTS", help="A JSON object a line; - for a pipe.")],
@@ -100,7 +104,7 @@ def replay(
 
 
 @app.command()
-@options.taking(_measuring, _sending, _alerting, _reading)
+@options.taking(_measuring, _sending, _alerting, _times, _values)
 def run(
     task: options.Task,
     source: Source,
@@ -136,7 +140,7 @@ def run(
 
 
 @app.command()
-@options.taking(_measuring, _sending, _alerting, _reading)
+@options.taking(_measuring, _sending, _alerting, _times, _values)
 def flink(
     task: options.Task,
     source: Source,

@@ -7,12 +7,18 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from py4j.protocol import Py4JJavaError  # type: ignore[import-not-found]
 from pyflink.common import Configuration, Duration, Encoder, SimpleStringSchema, WatermarkStrategy
 from pyflink.datastream import StreamExecutionEnvironment
-from pyflink.datastream.connectors.file_system import FileSink, FileSource, StreamFormat
+from pyflink.datastream.connectors.file_system import (
+    FileSink,
+    FileSource,
+    RollingPolicy,
+    StreamFormat,
+)
 from pyflink.datastream.connectors.kafka import KafkaOffsetsInitializer, KafkaSource
 
-from textgauge.core.errors import InputError
+from textgauge.core.errors import InputError, TextgaugeError
 from textgauge.monitor import kafka
 from textgauge.monitor.channels import Channel
 from textgauge.monitor.events import id_in
@@ -49,7 +55,7 @@ def run_job(
     for file in [*map(str, jars), source]:
         if "://" not in file and not Path(file).exists():
             raise InputError("there is no such file", "Check the path.", file=file)
-    environment = _environment(parallelism, jars)
+    environment = _environment(parallelism, jars, output)
     lines = _topics(environment, address, settings, once) if address else _file(environment, source)
     news = (
         lines.key_by(lambda line: str(zlib.crc32(id_in(line.encode()).encode()) % SHARDS), TEXT)
@@ -73,20 +79,21 @@ def run_job(
         courier = addressed_to(name).key_by(lambda _: "courier", TEXT)
         refusals = courier.process(CourierStep(channels, name), TEXT).uid(name).set_parallelism(1)
         results = results.union(refusals)
-    files = FileSink.for_row_format(output, Encoder.simple_string_encoder()).build()
-    results.sink_to(files).uid("output").set_parallelism(1)
-    environment.execute(f"textgauge monitor {settings.task}")
+    files = FileSink.for_row_format(output, Encoder.simple_string_encoder())
+    files = files.with_rolling_policy(RollingPolicy.on_checkpoint_rolling_policy())
+    results.sink_to(files.build()).uid("output").set_parallelism(1)
+    try:
+        environment.execute(f"textgauge monitor {settings.task}")
+    except Py4JJavaError as error:
+        causes = [line for line in str(error).splitlines() if line.startswith("Caused by: ")]
+        raise TextgaugeError("\n".join(["the Flink job failed", *causes])) from None
 
 
-def _environment(parallelism: int | None, jars: Sequence[Path]) -> Any:
+def _environment(parallelism: int | None, jars: Sequence[Path], output: str) -> Any:
     # In process mode, Flink's workers listen on every interface whatever it is told.
     options = {"python.execution-mode": "thread"}
     if "PYFLINK_GATEWAY_PORT" not in os.environ:
-        # Not submitted by `flink run`: a cluster starts within this machine, and is kept to it.
-        options |= dict.fromkeys(_LOOPBACK, "127.0.0.1")
-        options |= {"python.executable": sys.executable, "restart-strategy.type": "none"}
-        os.environ["_python_worker_execution_mode"] = "process"  # noqa: SIM112
-        os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        options |= _on_this_machine(Path(output, "checkpoints").resolve())
     configuration = Configuration()
     for name, value in options.items():
         configuration.set_string(name, value)
@@ -97,6 +104,22 @@ def _environment(parallelism: int | None, jars: Sequence[Path]) -> Any:
     if jars:
         environment.add_jars(*(jar.resolve().as_uri() for jar in jars))
     return environment
+
+
+def _on_this_machine(checkpoints: Path) -> dict[str, str]:
+    """Without ``flink run``, a cluster starts within the process, and goes on from its last run."""
+    os.environ["_python_worker_execution_mode"] = "process"  # noqa: SIM112
+    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    saved = sorted(checkpoints.glob("*/chk-*/_metadata"), key=lambda file: file.stat().st_mtime)
+    return {
+        **dict.fromkeys(_LOOPBACK, "127.0.0.1"),
+        **{"execution.state-recovery.path": file.parent.as_uri() for file in saved[-1:]},
+        "execution.state-recovery.claim-mode": "CLAIM",
+        "execution.checkpointing.dir": checkpoints.as_uri(),
+        "execution.checkpointing.externalized-checkpoint-retention": "RETAIN_ON_CANCELLATION",
+        "python.executable": sys.executable,
+        "restart-strategy.type": "none",
+    }
 
 
 def _topics(environment: Any, address: kafka.Address, settings: Settings, once: bool) -> Any:
