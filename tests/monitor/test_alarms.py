@@ -85,6 +85,21 @@ def test_a_dead_shadow_is_a_silence_too():
     assert "no output of the candidate since 2027-01-04T10:10:00Z" in str(alert.message)
 
 
+def test_so_is_a_shadow_that_never_started():
+    assert said(e for e in traffic([0] * 8) if e["role"] == "baseline") == [("silence", 4)]
+
+
+def test_a_burst_of_wrong_times_does_not_hold_alerts_back():
+    now = [0.0]
+    monitor = Monitor(settings_for("classification"), Store(None), wall_clock=lambda: now[0])
+    monitor.feed(as_lines([*traffic([0]), *traffic([0], first=96)]))
+    for window in range(1, 5):
+        now[0] += WINDOW + 1
+        monitor.feed(as_lines(traffic([0.4], first=window, seed=window)))
+        assert monitor.idle().windows[0].start == START + window * WINDOW
+    assert "drop" in [alert.rule for alert in monitor.history().alerts]
+
+
 def test_with_no_traffic_the_wall_clock_closes_windows_and_reports_late_labels():
     now, events = [0.0], list(traffic([0], pairs=5))
     monitor = Monitor(settings_for("classification"), Store(None), wall_clock=lambda: now[0])

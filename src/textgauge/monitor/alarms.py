@@ -10,6 +10,7 @@ from textgauge.core.metric import Metric
 from textgauge.core.notes import Note
 from textgauge.inference.sequential import Detector, Evidence, unit_gain
 from textgauge.monitor.clock import NO_TICK
+from textgauge.monitor.events import ROLES
 from textgauge.monitor.join import Revision
 from textgauge.monitor.records import EVERYTHING, Notice, Slice, timestamp
 from textgauge.monitor.settings import Settings
@@ -174,7 +175,7 @@ class Drops:
 
 
 class Silences:
-    """Runs of windows in which a system that was once heard from said nothing."""
+    """Runs of windows in which a system said nothing, since the first output of either."""
 
     def __init__(self, settings: Settings, saved: Any = None) -> None:
         self._settings = settings
@@ -194,6 +195,7 @@ class Silences:
             yield from self._gaps_before(window)
             systems = {s for s in heard[window] if window > self._last.get(s, NO_TICK)}
             self._last |= dict.fromkeys(systems, window)
+            self._last = dict.fromkeys(ROLES[:2], window) | self._last
             if back := systems & self._silent:
                 self._silent -= back
                 message = Note(

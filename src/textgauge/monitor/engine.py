@@ -68,7 +68,8 @@ class Monitor:
         self._counts = Counter[str](saved.get("counts", {}))
         self._firsts: dict[str, str] = saved.get("firsts", {})
         self._told = Counter[str]()
-        self._wall_clock, self._last_output = wall_clock, wall_clock()
+        self._wall_clock = wall_clock
+        self._last_output = self._last_report = wall_clock()
         self.positions: dict[str, Any] = saved.get("positions", {})
         """Where each source is to go on from."""
 
@@ -83,12 +84,14 @@ class Monitor:
 
     def idle(self) -> News:
         """Nothing is waiting to be read, so the wall clock stands in for the stream's."""
-        quiet, tick = self._wall_clock() - self._last_output, self._clock.tick
-        released = list(self._clock.idle(quiet))
-        # Late labels wait for the next window to close, and without traffic none will.
-        is_stalled = quiet > self._settings.window and self._board.has_revisions()
-        if self._clock.tick > tick or released or self._set_aside or is_stalled:
-            return self._step(released, self._clock.tick if is_stalled else -inf)
+        now, tick = self._wall_clock(), self._clock.tick
+        released = list(self._clock.idle(now - self._last_output))
+        # Revisions wait for the next window to close. With no traffic, or a clock that a burst
+        # of wrong times has put ahead, none will.
+        if now - self._last_report > self._settings.window and self._board.has_revisions():
+            return self._step(released, self._clock.tick)
+        if self._clock.tick > tick or released or self._set_aside:
+            return self._step(released)
         return News()
 
     def finish(self) -> News:
@@ -149,6 +152,8 @@ class Monitor:
                 store.post(channel.name, channel.messages(news))
             if store.path:
                 store.save([*self._board.changes(), *self._saved().items()])
+        if news.windows:
+            self._last_report = self._wall_clock()
         return news
 
     def _file_set_aside(self) -> None:

@@ -113,7 +113,7 @@ def _on_this_machine(checkpoints: Path) -> dict[str, str]:
     saved = sorted(checkpoints.glob("*/chk-*/_metadata"), key=lambda file: file.stat().st_mtime)
     return {
         **dict.fromkeys(_LOOPBACK, "127.0.0.1"),
-        **{"execution.state-recovery.path": file.parent.as_uri() for file in saved[-1:]},
+        **({"execution.state-recovery.path": saved[-1].parent.as_uri()} if saved else {}),
         "execution.state-recovery.claim-mode": "CLAIM",
         "execution.checkpointing.dir": checkpoints.as_uri(),
         "execution.checkpointing.externalized-checkpoint-retention": "RETAIN_ON_CANCELLATION",
