@@ -14,6 +14,14 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from textgauge.api.accumulator import Accumulator as Accumulator
     from textgauge.api.agree import agree as agree
+    from textgauge.api.annotation import boundary_cases as boundary_cases
+    from textgauge.api.annotation import check_guideline as check_guideline
+    from textgauge.api.annotation import disagreements as disagreements
+    from textgauge.api.annotation import double_sample as double_sample
+    from textgauge.api.annotation import merge_rulings as merge_rulings
+    from textgauge.api.annotation import preannotate as preannotate
+    from textgauge.api.annotation import spot_check as spot_check
+    from textgauge.api.annotation import spot_check_estimate as spot_check_estimate
     from textgauge.api.compare import Comparison as Comparison
     from textgauge.api.compare import compare as compare
     from textgauge.api.gate import gate as gate
@@ -45,6 +53,14 @@ if TYPE_CHECKING:
 _HOMES = {
     "Accumulator": "api.accumulator",
     "agree": "api.agree",
+    "boundary_cases": "api.annotation",
+    "check_guideline": "api.annotation",
+    "disagreements": "api.annotation",
+    "double_sample": "api.annotation",
+    "merge_rulings": "api.annotation",
+    "preannotate": "api.annotation",
+    "spot_check": "api.annotation",
+    "spot_check_estimate": "api.annotation",
     "Comparison": "api.compare",
     "compare": "api.compare",
     "init": "api.init",

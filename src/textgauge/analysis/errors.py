@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from textgauge.analysis.counted import Counted
@@ -86,7 +85,7 @@ def _gain(system: Counted, name: str, diagnosis: Diagnosis, faults: pl.DataFrame
     """Only the mended examples are counted again."""
     metric = system.plan.metrics[name]
     tally = system.tally(metric)
-    rows = np.unique(faults["row"].to_numpy())
+    rows = faults["row"].unique().sort().to_numpy()
     mended = system.plan.passes[metric.statistic].count(diagnosis.repair(faults))
     whole, before, after = (t.total for t in share_keys([tally, tally.take(rows), mended]))
     repaired = whole.derive(lambda count: whole[count] - before[count] + after[count])

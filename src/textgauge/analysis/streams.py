@@ -75,7 +75,9 @@ def _from_anywhere(shard: Request) -> Request:
     """A worker's current folder is not the user's."""
 
     def absolute(source: Any) -> Any:
-        return Path(source).expanduser().absolute() if isinstance(source, str | PathLike) else source
+        return (
+            Path(source).expanduser().absolute() if isinstance(source, str | PathLike) else source
+        )
 
     return replace(
         shard,

@@ -31,19 +31,15 @@ class Brief:
 
     metrics: Mapping[str, Metric] = field(default_factory=dict)
     """With none, the task's usual ones."""
-    beside_usual: bool = False
-    """True to have the usual ones as well."""
     by: Sequence[str] = ()
     unit: str | None = None
     folder: Path | None = None
     """Where the files that slices name are looked for."""
 
-    def plans(self, systems: Sequence[Examples]) -> list[Plan]:
+    def plans(self, systems: Sequence[Examples], *, streamed: bool = False) -> list[Plan]:
         """A plan for each system. All take their tokenizer, bins and the like from the first."""
         first, *others = systems
-        metrics = self.metrics
-        if self.beside_usual or not metrics:
-            metrics = {**name_metrics(first.task, _usual_metrics(systems)), **metrics}
+        metrics = self.metrics or _usual_metrics(systems, streamed)
         plan = make_plan(first, metrics, by=self.by, unit=self.unit, folder=self.folder)
         settled = (make_plan(examples, plan.metrics, unit=self.unit) for examples in others)
         return [plan, *(replace(other, stratifiers=plan.stratifiers) for other in settled)]
@@ -56,7 +52,7 @@ class Brief:
             *(name for metric in self.metrics.values() for name in metric.fields_read),
             *filter(None, [self.unit]),
         ]
-        return replace(request, fields=fields, labels_needed=self.beside_usual or not from_scores)
+        return replace(request, fields=fields, labels_needed=not from_scores)
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +114,7 @@ def measure(
     if executor is None and all(len(start) == 1 for start in starts):
         return list(map(System, _count(firsts, requests, brief), names))
 
-    plans, settled_on = brief.plans(firsts), len(firsts[0])
+    plans, settled_on = brief.plans(firsts, streamed=True), len(firsts[0])
     inputs = [first.inputs for first in firsts]
     del firsts
     summaries = (
@@ -185,9 +181,13 @@ def _count(systems: list[Examples], requests: Sequence[Request], brief: Brief) -
     return list(map(count, brief.plans(systems), systems))
 
 
-def _usual_metrics(systems: Sequence[Examples]) -> list[str]:
+def _usual_metrics(systems: Sequence[Examples], streamed: bool) -> dict[str, Metric]:
     first, *others = (catalog.family(examples.task).defaults(examples) for examples in systems)
-    return [name for name in first if all(name in other for other in others)] or list(first)
+    common = [name for name in first if all(name in other for other in others)]
+    usual = name_metrics(systems[0].task, common or first)
+    # These keep a count for each distinct score, so their memory would grow with the stream.
+    bounded = {name: metric for name, metric in usual.items() if not metric.from_scores}
+    return bounded if streamed and bounded else usual
 
 
 def _emptying(held: list[Examples]) -> Iterator[Examples]:
@@ -198,8 +198,8 @@ def _emptying(held: list[Examples]) -> Iterator[Examples]:
 def _caution(summary: Summary, settled_on: int) -> Iterator[Note]:
     if summary.overall.n > settled_on:
         yield Note(
-            "read in batches; any automatic choice, such as a tokenizer or bins, was made on the"
-            " first {first:,} examples",
-            "数据分批读取；分词器、分箱等自动选择依据前 {first:,} 条样本",
+            "read in batches; any automatic choice, such as metrics, a tokenizer or bins, was made"
+            " on the first {first:,} examples",
+            "数据分批读取；指标、分词器、分箱等自动选择依据前 {first:,} 条样本",
             first=settled_on,
         )

@@ -61,9 +61,10 @@ class Matchup:
             if len(self.parts) < 2:
                 self.contrasts[name] = Contrast(value=nan, test="", reason=_ONE_ARM_ONLY)
                 continue
-            test = (Unpaired if design.unpaired else Paired)(*self.blocks(name))
+            blocks = self.blocks(name)
+            test = Unpaired(*blocks) if design.unpaired else Paired(*blocks, family)
             shared = tests.setdefault(plan.passes[metric.statistic], test)
-            self.contrasts[name] = shared.contrast(metric, inference, family)
+            self.contrasts[name] = shared.contrast(metric, inference)
 
 
 def judge(

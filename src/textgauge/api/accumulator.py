@@ -44,7 +44,7 @@ class Accumulator:
             self._task, [prediction], self._reading, reference=reference, data=data, meta=meta
         )
         examples = load(self._brief.fitting(replace(request, shard=Shard())))
-        self._stream = self._stream or Stream(self._brief.plans([examples])[0])
+        self._stream = self._stream or Stream(self._brief.plans([examples], streamed=True)[0])
         self._stream.add(examples)
         return self
 

@@ -8,7 +8,7 @@ import numpy as np
 from textgauge.core.arrays import Floats
 from textgauge.core.metric import Metric
 from textgauge.core.notes import Note
-from textgauge.inference import permutation, quantiles
+from textgauge.inference import quantiles
 from textgauge.inference.blocks import Blocks
 from textgauge.inference.intervals import (
     FEWEST_UNITS,
@@ -48,12 +48,11 @@ class Contrast:
 class Paired:
     """Two systems' blocks over the same units. Metrics that read the same counts share work."""
 
-    def __init__(self, baseline: Blocks, candidate: Blocks) -> None:
-        self.systems = baseline, candidate
+    def __init__(self, baseline: Blocks, candidate: Blocks, family: int = 1) -> None:
+        self.systems, self._family = (baseline, candidate), family
         self._swaps: dict[tuple[str, ...], Swaps] = {}
 
-    def contrast(self, metric: Metric, inference: Inference, family: int = 1) -> Contrast:
-        """`family` is how many tests will share alpha, so that p can get small enough."""
+    def contrast(self, metric: Metric, inference: Inference) -> Contrast:
         baseline, test = self.systems[0], _fitting_test(metric, inference.test)
         value = _difference(metric, *self.systems)
         if isnan(value):
@@ -71,10 +70,7 @@ class Paired:
         if isnan(error) and metric.exchangeable:
             test = "permutation"
         if test == "permutation":
-            resamples = max(permutation.RESAMPLES, round(5 * family / inference.alpha))
-            p = self._swaps_for(metric).p_value(
-                metric, inference.resamples or resamples, inference.seed
-            )
+            p = self._swaps_for(metric).p_value(metric, inference)
         else:
             p = _bootstrap_p(value, draws) if test == "bootstrap" else _t_p(value, error, degrees)
 
@@ -102,7 +98,7 @@ class Paired:
     def _swaps_for(self, metric: Metric) -> Swaps:
         counts = counts_read(metric, self.systems[0].tally)
         if counts not in self._swaps:
-            self._swaps[counts] = Swaps(*self.systems, counts)
+            self._swaps[counts] = Swaps(*self.systems, counts, self._family)
         return self._swaps[counts]
 
     def _of_proportions(self, metric: Metric, alpha: float) -> tuple[float, float] | None:
@@ -126,7 +122,7 @@ class Unpaired:
     def __init__(self, baseline: Blocks, candidate: Blocks) -> None:
         self.systems = baseline, candidate
 
-    def contrast(self, metric: Metric, inference: Inference, family: int = 1) -> Contrast:
+    def contrast(self, metric: Metric, inference: Inference) -> Contrast:
         value, test = _difference(metric, *self.systems), "welch"
         if isnan(value):
             return Contrast(value=nan, test=test, reason=_why_undefined(metric, *self.systems))

@@ -10,22 +10,30 @@ from textgauge.core.metric import Metric
 from textgauge.core.tally import Tally, Totals, share_keys
 from textgauge.inference.blocks import MOST_BLOCKS, Blocks
 from textgauge.inference.replicates import chunks, combine
+from textgauge.inference.settings import Inference
 
 RESAMPLES = 9_999
 
 _MOST_OUTCOMES = 20_000
 # With more differing blocks than this, it hardly matters that some hold several such units.
 _FEW_BLOCKS = 300
-# Wide tallies swap in fewer groups. The test stays valid, and loses next to no power.
-_CELLS_PER_SWAP, _FEWEST_GROUPS = 16_000, 100
-# So many extreme draws fix p to within 3%, and it is then far above any usual alpha.
-_ENOUGH_EXTREME = 1_000
+# Units swap in groups, fewer for wide tallies or many tests. That loses next to no power.
+_CELLS_PER_SWAP, _GROUPS_PER_FAMILY, _FEWEST_GROUPS = 16_000, 2_000, 100
+# Drawing stops once p is known to within 3%, or in a large family 10%. It is then far above the
+# level at which it would count.
+_ENOUGH_EXTREME, _ENOUGH_IN_A_FAMILY = 1_000, 100
+_FIRST_DRAWS = 250
+_MOST_CELLS_KEPT = 5_000_000
 
 
 class Swaps:
     """The groups of units in which two systems differ, in some of their counts."""
 
-    def __init__(self, baseline: Blocks, candidate: Blocks, counts: tuple[str, ...]) -> None:
+    def __init__(
+        self, baseline: Blocks, candidate: Blocks, counts: tuple[str, ...], family: int
+    ) -> None:
+        """`family` is how many tests will share alpha, so that p can get small enough."""
+        self._family = family
         tallies, placement = share_keys([baseline.tally, candidate.tally]), baseline.as_units()
         self._totals = [tally.total for tally in tallies]
         self._width = tallies[0].only(counts).width
@@ -41,14 +49,19 @@ class Swaps:
             )
             differing, by_unit = _differing(tallies, probe), True
         most = min(max(_CELLS_PER_SWAP // max(self._width, 1), _FEWEST_GROUPS), MOST_BLOCKS)
+        if not by_unit or len(differing) > most:
+            most = min(most, max(_GROUPS_PER_FAMILY // family, _FEWEST_GROUPS))
         groups = placement.take(differing).afresh(most)
-        old, new = (groups.gather(tally.take(differing)).tally for tally in tallies)
+        if len(differing) < tallies[0].size:
+            tallies = [tally.take(differing) for tally in tallies]
+        old, new = (groups.gather(tally).tally for tally in tallies)
         old_rows, new_rows = old.rows(), new.rows()
 
         self.moves = old_rows.derive(lambda name: new_rows[name] - old_rows[name])
         """For each group, the candidate's counts less the baseline's."""
         self.one_unit_each = by_unit and old.size == groups.units.count
         self._size = old.size
+        self._drawn: dict[tuple[int, int, int], tuple[Totals, Totals]] = {}
         self._fingerprints = sum(
             (
                 np.tensordot(self.moves[name], factors[0], factors.ndim - 1)
@@ -57,32 +70,47 @@ class Swaps:
             np.zeros(old.size),
         )
 
-    def p_value(self, metric: Metric, resamples: int, seed: int) -> float:
+    def p_value(self, metric: Metric, inference: Inference) -> float:
         """Two-sided. Exact where the distinct outcomes are few enough to list."""
         before, after = (float(metric.reduce(totals)[0]) for totals in self._totals)
         threshold = abs(after - before) - 1e-10 * max(abs(before), abs(after))
         if threshold <= 0:
             return 1.0
 
-        def extreme(swapped: Floats) -> Floats:
-            moved = self.moves.derive(lambda name: combine(swapped, self.moves[name]))
-            old, new = map(_shifted, self._totals, (moved, moved), (1, -1))
+        def extreme(old: Totals, new: Totals) -> Floats:
             # An undefined outcome counts as extreme, which errs on the side of caution.
             return 1.0 - (np.abs(metric.reduce(new) - metric.reduce(old)) < threshold)
 
         _, first, repeats = np.unique(self._fingerprints, return_index=True, return_counts=True)
         if prod((repeats + 1).tolist()) <= _MOST_OUTCOMES:
             outcomes = self._every_outcome(first, repeats)
-            return min(1.0, sum(float(extreme(swaps) @ chances) for swaps, chances in outcomes))
+            shares = (extreme(*self._after(swaps)) @ chances for swaps, chances in outcomes)
+            return min(1.0, float(sum(shares)))
 
-        random, found, drawn = np.random.default_rng(seed), 0.0, 0
-        for count in chunks(resamples, self._width):
-            bits = np.frombuffer(random.bytes(count * self._size // 8 + 1), np.uint8)
-            swaps = np.unpackbits(bits, count=count * self._size).reshape(count, self._size)
-            found, drawn = found + float(extreme(swaps.astype(np.float64)).sum()), drawn + count
-            if found >= _ENOUGH_EXTREME:
-                break
+        resamples = inference.resamples or max(RESAMPLES, round(5 * self._family / inference.alpha))
+        enough = max(_ENOUGH_EXTREME // self._family, _ENOUGH_IN_A_FAMILY)
+        found, drawn = 0.0, 0
+        while drawn < resamples and found < enough:
+            count = next(chunks(min(max(drawn, _FIRST_DRAWS), resamples - drawn), self._width))
+            found += float(extreme(*self._draw(inference.seed, drawn, count)).sum())
+            drawn += count
         return (1 + found) / (1 + drawn)
+
+    def _draw(self, seed: int, start: int, count: int) -> tuple[Totals, Totals]:
+        """Both systems after `count` random swaps. Metrics share these while they fit in memory."""
+        key = seed, start, count
+        if key in self._drawn:
+            return self._drawn[key]
+        bits = np.random.default_rng([seed, start]).bytes(count * self._size // 8 + 1)
+        swaps = np.unpackbits(np.frombuffer(bits, np.uint8), count=count * self._size)
+        systems = self._after(swaps.reshape(count, self._size).astype(np.float64))
+        if (start + count) * (self._width + self._size) <= _MOST_CELLS_KEPT:
+            self._drawn[key] = systems
+        return systems
+
+    def _after(self, swapped: Floats) -> tuple[Totals, Totals]:
+        moved = self.moves.derive(lambda name: combine(swapped, self.moves[name]))
+        return _shifted(self._totals[0], moved, 1), _shifted(self._totals[1], moved, -1)
 
     def _every_outcome(self, first: Ints, repeats: Ints) -> Iterator[tuple[Floats, Floats]]:
         """Among groups that move alike, only how many swap matters, and that is binomial."""

@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -33,7 +35,17 @@ def chunks(total: int, width: int) -> Iterator[int]:
 
 def combine(weights: Floats, rows: Floats) -> Floats:
     """One weighted sum of `rows` for each row of `weights`."""
-    return np.asarray(np.tensordot(weights, rows, axes=1), dtype=np.float64)
+    # These products are small. On a busy machine, BLAS's threads wait ten times longer for each
+    # other than one thread takes alone.
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        return np.asarray(np.tensordot(weights, rows, axes=1), dtype=np.float64)
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 class Replicates(ABC):
