@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import chain
 from math import inf
+from operator import itemgetter
 from typing import Any
 
 from textgauge.analysis.plan import Plan
-from textgauge.analysis.strata import MISSING
 from textgauge.analysis.summary import Part
 from textgauge.analysis.verdicts import Design, Matchup, judge
 from textgauge.inference.sequential import Evidence, evidence_in
@@ -127,11 +126,7 @@ class Board:
         matchups = {w: _matchup(plan, pane, w) for w, sums in pane.items() if plan and sums.n}
         whole = [matchups[EVERYTHING]] if matchups else []
         sliced = [matchup for where, matchup in matchups.items() if where != EVERYTHING]
-        judged = dict(
-            chain.from_iterable(
-                judge(f, _INFERENCE, Design()).items() for f in (whole, sliced) if f
-            )
-        )
+        judged = judge(whole, _INFERENCE, Design()) | judge(sliced, _INFERENCE, Design())
         return {
             where: Figures(
                 n=sums.n,
@@ -140,9 +135,7 @@ class Board:
                 differences=judged[matchups[where]].differences if where in matchups else {},
                 cases=tuple(sums.cases),
             )
-            for where, sums in sorted(
-                pane.items(), key=lambda p: (p[0][0], p[0][1] == MISSING, p[0])
-            )
+            for where, sums in sorted(pane.items(), key=itemgetter(0))
             if sums.n or requests_in(sums.counts)
         }
 

@@ -152,5 +152,6 @@ def _table(role: str, column: pl.Series, texts: Sequence[Any]) -> Table:
 
 
 def _shape_of(counted: Counted) -> list[object]:
-    """Tallies add up only if this is the same."""
-    return [(sorted(tally.counts), tally.keys.schema) for tally in counted.tallies.values()]
+    """Tallies add up only if this is the same. One list of labels makes a batch multi-label."""
+    label_type = counted.plan.task == "classification" and counted.examples.reference.dtype
+    return [label_type, *((sorted(t.counts), t.keys.schema) for t in counted.tallies.values())]

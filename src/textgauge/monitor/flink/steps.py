@@ -23,7 +23,7 @@ from textgauge.monitor.clock import LEAP, NO_TICK
 from textgauge.monitor.events import parse
 from textgauge.monitor.intake import Intake
 from textgauge.monitor.join import Request, Revision, restore_request
-from textgauge.monitor.records import SetAside
+from textgauge.monitor.records import EVERYTHING, SetAside, timestamp
 from textgauge.monitor.scoring import Scorer
 from textgauge.monitor.settings import Settings
 
@@ -124,6 +124,11 @@ class BoardStep(_Step):
             problem = f"shards settled on {signatures} and on {self._scorer.plan.signatures}"
             raise InputError(problem, "Name the metrics, each with its tokenizer.")
         revisions = {Revision(*revision): panes.restore(pane) for revision, pane in changes}
+        # An intake has no watermark just after a restart, and lets anything through.
+        for late in [r for r in revisions if r.window < self._settings.oldest_kept(board.tick)]:
+            start, lost = timestamp(late.window * self._settings.window), revisions.pop(late)
+            reason = f"events of the window of {start}, which is no longer kept"
+            set_aside.append(("late", reason, _json(lost[EVERYTHING].counts)))
         board.add(revisions)
         self._save()
         timers, length = context.timer_service(), 1000 * self._settings.window
