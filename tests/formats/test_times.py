@@ -112,3 +112,10 @@ def test_rough_times_fall_on_the_right_side_of_an_edge(spelling, zone):
         rough = times_around(table, "t", TimeReading(zone), [edge])
         assert (rough < edge).to_list() == (exact < edge).to_list()
         assert rough.n_unique() < len(exact)
+
+
+def test_rough_times_near_an_edge_or_in_another_spelling_are_exact():
+    cells = ["2027-01-14 10:00:00", None, "1799892000", "2027-01-14 10:00:00"]
+    table = Table("log", "csv", pl.DataFrame({"t": cells}))
+    found = times_around(table, "t", SHANGHAI, [TEN_IN_SHANGHAI]).to_list()
+    assert found == [TEN_IN_SHANGHAI, None, TEN_IN_SHANGHAI, TEN_IN_SHANGHAI]

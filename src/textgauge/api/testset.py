@@ -1,20 +1,18 @@
 """A test set that stays fresh, in frozen versions."""
 
 import datetime as dt
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import is_dataclass
+from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any
 
 import polars as pl
 
 from textgauge.analysis.plan import MetricLike, name_metrics
 from textgauge.analysis.systems import Brief
 from textgauge.api.arguments import several, split_options, system_names
-from textgauge.api.shown import Shown
+from textgauge.api.shown import Answer
 from textgauge.core.errors import InputError
-from textgauge.core.notes import Note
 from textgauge.core.tasks import ScoredTask, scored_task
 from textgauge.formats.frozen import CORE, LATEST, Manifest
 from textgauge.formats.request import Reading
@@ -24,30 +22,8 @@ from textgauge.testset.cases import Cases, task_of
 from textgauge.testset.duplicates import Likeness
 from textgauge.testset.traffic import Log
 
-if TYPE_CHECKING:
-    from textgauge.report.terminal.layout import View
-
-T = TypeVar("T")
 Day = dt.date | str | None
 Metrics = MetricLike | Iterable[MetricLike] | None
-
-
-class Answer(Shown, Generic[T]):
-    """A plain `result`, whose attributes it also has. Printed, it is the command's output."""
-
-    def __init__(self, result: T) -> None:
-        self.result = result
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(object.__getattribute__(self, "result"), name)
-
-    def to_dict(self) -> dict[str, Any]:
-        return dict(_plain(self.result))
-
-    def view(self) -> "View":
-        from textgauge.report.terminal.testset import view
-
-        return view(self.result)
 
 
 class TestSet:
@@ -283,16 +259,3 @@ def _log(
         reading=split_options(options)[0],
         times=TimeReading(timezone or TimeReading.timezone, date_order),
     )
-
-
-def _plain(value: Any) -> Any:
-    """As JSON can hold it."""
-    if isinstance(value, Note | Path | dt.date):
-        return str(value)
-    if hasattr(value, "to_dict"):
-        return value.to_dict()
-    if is_dataclass(value):
-        return _plain(vars(value))
-    if isinstance(value, Mapping):
-        return {key: _plain(entry) for key, entry in value.items()}
-    return [_plain(entry) for entry in value] if isinstance(value, list | tuple) else value

@@ -6,11 +6,13 @@ is taken apart by regular expressions.
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from textgauge.core.errors import InputError, suggest
@@ -63,9 +65,9 @@ _FAST_FORMATS = (
     ),
     "%Y-%m-%d",
     "%Y/%m/%d",
-    "%d/%b/%Y",
 )
-_DATE_HEAD = r"^(\d{4}[-/]\d\d[-/]\d\d[T ]|\d\d/[A-Z][a-z]{2}/\d{4})"
+_DATE_HEADS = ("%Y-%m-%dT", "%Y-%m-%d ", "%Y/%m/%d ", "%d/%b/%Y")
+"""Each is 11 characters long."""
 _WRAPPED = re.compile(
     r"(?P<opening>\[?)(?P<clock>.{8,30}?)"
     r"(?P<closing>(?:\s?(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d))?\]?)"
@@ -148,14 +150,14 @@ def times_around(
 
     A time whose date is days from every edge is not parsed further, and stands as that date.
     """
-    if table[column].dtype != pl.String or not re.match(_DATE_HEAD, table[column][0] or ""):
+    if table[column].dtype != pl.String or not _day_clear_of((), (table[column][0] or "")[:11]):
         return times_in(table, column, reading)
-    heads = table[column].str.head(11)
-    distinct = heads.unique()
-    days = as_times(distinct.str.extract(_DATE_HEAD).str.strip_chars_end("T "), TimeReading())[0]
-    for edge in edges:
-        days = days.set((days - edge).abs() < timedelta(2), None)
-    instants = heads.replace_strict(distinct, days, return_dtype=INSTANT)
+    runs = table[column].str.head(11).rle().struct.unnest()
+    days = {head: _day_clear_of(edges, head) for head in runs["value"].unique().drop_nulls()}
+    instants = runs["value"].replace_strict(days, return_dtype=INSTANT)
+    instants = instants.gather(np.repeat(np.arange(len(runs)), runs["len"]))
+    if not instants.has_nulls():
+        return instants
     rows = instants.is_null().arg_true()
     return instants.scatter(rows, times_in(table.take(rows), column, reading))
 
@@ -182,6 +184,14 @@ def date_order_of(cells: pl.Series) -> DateOrder | None:
         problem = "some dates have the day first, and others the month"
         raise InputError(problem, "Write them all alike, best as 2027-01-04.")
     return "dmy" if day_first else "mdy" if month_first else None
+
+
+def _day_clear_of(edges: Sequence[datetime], head: str) -> datetime | None:
+    for spelling in _DATE_HEADS:
+        with suppress(ValueError):
+            day = datetime.strptime(head, spelling).replace(tzinfo=UTC)
+            return day if all(abs(day - edge) >= timedelta(2) for edge in edges) else None
+    return None
 
 
 def _in_one_spelling(cells: pl.Series, reading: TimeReading) -> pl.Series:

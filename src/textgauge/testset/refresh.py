@@ -23,7 +23,7 @@ from textgauge.testset.training import texts_in
 from textgauge.text.normalize import nfc
 
 LARGEST_SIZE = 20_000
-POOLS = (100_000, 1_000_000)
+POOLS = (40_000, 1_000_000)
 """How many distinct queries are held: the second only if the first were nearly all duplicates."""
 
 _STRATUM, _BARE = "_stratum", "_bare"

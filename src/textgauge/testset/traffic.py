@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,6 +62,10 @@ class Log:
     @property
     def first_day(self) -> dt.date:
         return self.date - dt.timedelta(self.days - 1)
+
+    @cached_property
+    def window(self) -> tuple[dt.datetime, dt.datetime]:
+        return self.times.midnight(self.first_day), self.times.midnight(self.date + dt.timedelta(1))
 
     def tables(self, fields: Sequence[str]) -> Iterator[Table]:
         known = {*_HEADER, *fields, str(self.time_column)}
@@ -177,9 +182,8 @@ class _Sampler:
     def _recent(self, table: Table, draws: pl.Series) -> _Batch:
         log = self.log
         time, text = log.columns(table)
-        start, end = map(log.times.midnight, (log.first_day, log.date + dt.timedelta(1)))
-        times, texts = times_around(table, time, log.times, (start, end)), as_text(table[text])
-        is_recent = times.is_between(start, end, closed="left") & (texts.str.len_bytes() > 0)
+        times, texts = times_around(table, time, log.times, log.window), as_text(table[text])
+        is_recent = times.is_between(*log.window, closed="left") & (texts.str.len_bytes() > 0)
         found = {name: table.named(name) for name in self.fields if table.named(name) != text}
         found |= {name: table.find((), name, option="--by") for name in self.by}
         rows = pl.DataFrame(
