@@ -22,20 +22,23 @@ from textgauge.formats.tables.memory import column_of
 LAYOUTS = ("long", "wide", "snorkel")
 
 
-def load_ratings(sources: Sequence[Any], reading: RaterReading) -> Examples:
+def load_ratings(
+    sources: Sequence[Any], reading: RaterReading, *, needs_two: bool = True
+) -> Examples:
     """An example for each item, whose prediction lists its ratings as ``{rater, label}``.
 
     A source is a path, a folder of files, a data frame, a matrix with a row per item, a list of
     ``(item, rater, label)``, one rater's labels, or a mapping from raters to any such source.
+    Unless it `needs_two` raters, a lone file may be one person's.
     """
     check_formats(reading.files, LAYOUTS)
     named = [one for position, source in enumerate(sources, 1) for one in _named(source, position)]
     if not named:
         raise InputError("there are no ratings to read", "Give a table, or one file per rater.")
-    inputs = []
+    inputs, alone = [], needs_two and len(named) == 1
     for name, source in named:
         table = _table(source, name, reading)
-        marks = exports.read(table, reading) or tables.read(table, reading, alone=len(named) == 1)
+        marks = exports.read(table, reading) or tables.read(table, reading, alone=alone)
         given = is_path(source) and name and len(marks.raters) == 1
         inputs.append(replace(marks, raters=[name]) if given else marks)
     return gather(inputs, reading)

@@ -9,7 +9,7 @@ import polars as pl
 from textgauge.core.errors import MOST_CHOICES_SHOWN, listing
 from textgauge.core.notes import Note
 from textgauge.formats import names
-from textgauge.formats.cells import as_keys
+from textgauge.formats.cells import as_keys, lists_in
 from textgauge.formats.raters.labels import as_set
 from textgauge.formats.raters.marks import RaterReading
 from textgauge.formats.raters.spans import holds_spans, spans_in, tag_counts
@@ -62,6 +62,12 @@ def label_column(table: Table, reading: RaterReading, skip: Collection[str | Non
     return table.find(LABEL, reading.label_column, option="--label-column", skip=skip)
 
 
+def answer_column(table: Table) -> str | None:
+    """That of a sheet sent for labelling. Beside a system's output, a reference is no rating."""
+    has_output = any(names.fold(c) in group for c in table.columns for group in names.PREDICTION)
+    return None if has_output else table.named("reference")
+
+
 def free_columns(table: Table, reading: RaterReading, skip: Collection[str | None]) -> list[str]:
     """The columns that could hold ratings: no id, text, field or tool's record, and not empty."""
     taken = {*skip, *map(table.named, reading.fields), text_column(table, Reading(), skip)}
@@ -90,9 +96,18 @@ def cells_of(table: Table, column: str) -> pl.Series:
     if holds_spans(table, column):
         return spans_in(table, column)
     if not table.is_nested(column):
-        return table[column]
+        return _with_written_sets(table[column])
     answers = (cell if isinstance(cell, list | tuple) else [cell] for cell in table.values(column))
     return pl.Series(list(map(as_set, answers)), dtype=pl.String)
+
+
+def _with_written_sets(cells: pl.Series) -> pl.Series:
+    """In a sheet, people write a list only where they choose several labels."""
+    if cells.dtype != pl.String:
+        return cells
+    written = cells.filter(cells.str.starts_with("[")).unique()
+    lists = lists_in(written)
+    return cells if lists is None else cells.replace(written, list(map(as_set, lists.to_list())))
 
 
 def rows_of(

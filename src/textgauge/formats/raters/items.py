@@ -115,7 +115,7 @@ def gather(inputs: Sequence[Marks], reading: RaterReading) -> Examples:
     }
     return Examples(
         "agree",
-        frame.drop("row", "tags", strict=False),
+        frame.drop("row"),
         fields[items["home"]] if fields.width else fields,
         tuple(side.input for side in rows.sides),
         (*(note for side in rows.sides for note in side.notes), *labels.notes, *repeats),

@@ -16,7 +16,7 @@ from textgauge.text.lists import nest, with_nulls
 from textgauge.text.tags import OUTSIDE, decode
 
 _SAMPLE_ROWS = 1000
-_WRITTEN_SPANS = r"^\s*\[\s*[\[{(]"
+_WRITTEN_SPANS = r'^\s*(\[\s*[\[{(]|\{\s*"[^"]+"\s*:\s*\[)'
 _OPENING_TAG = re.compile(r"[BISU][-_]\S+")
 _TAGS = (OUTSIDE, _OPENING_TAG.pattern)
 
@@ -46,7 +46,7 @@ def spans_in(table: Table, column: str) -> pl.Series:
     plain = Table(table.name, "json", pl.DataFrame(frame), table.lines, encoded=encoded)
     marked = load_side("ner", plain, "reference", Reading()).reference
     if marked.dtype == pl.List(pl.String):
-        marked = _decoded(marked)
+        marked = decoded(marked)
     blank = pl.Series([cell in (None, "") for cell in table.values(column)])
     return with_nulls(marked, blank)
 
@@ -80,7 +80,7 @@ def _opens_entity(entry: Any) -> bool:
     return isinstance(entry, str) and bool(_OPENING_TAG.fullmatch(entry))
 
 
-def _decoded(tags: pl.Series) -> pl.Series:
+def decoded(tags: pl.Series) -> pl.Series:
     chunks = decode(tags)
     spans = {"start": chunks.start, "end": chunks.end, "label": chunks.labels.gather(chunks.label)}
     typed = pl.DataFrame(spans, {"start": pl.Int64, "end": pl.Int64, "label": pl.String})

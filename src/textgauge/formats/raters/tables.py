@@ -49,7 +49,7 @@ def read(table: Table, reading: RaterReading, *, alone: bool) -> Marks:
         return _long_by_position(table)
     free = columns.free_columns(table, reading, items)
     if not alone and not wide:
-        label = columns.label_column(table, reading, items)
+        label = columns.label_column(table, reading, items) or columns.answer_column(table)
         if label or len(free) < 2:
             label = label or columns.only_column(table, free)
             rows = columns.rows_of(table, items, {"label": label})
