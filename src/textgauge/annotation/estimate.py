@@ -77,7 +77,9 @@ def estimate(sheet: Any, confidence: float = 0.95, reading: Reading = Reading())
         )
     )
     by_label = rows.explode("labels", empty_as_null=False).partition_by("labels")
-    by_label.sort(key=lambda own: (-own["weight"].sum() - own["unseen"].sum(), own["labels"][0]))
+    by_label.sort(
+        key=lambda own: (-sum(own.select("weight", "unseen").sum().row(0)), own["labels"][0])
+    )
     traffic = int(rows.unique("stratum")["traffic"].sum())
     signature = f"spot_check|draw:{codes[0].draw}"
     return Estimate(
@@ -157,8 +159,9 @@ def _codes(table: Table) -> list[Code]:
             raise table.error("the row is from another draw", "Keep each in its own file.", row=row)
         if codes.setdefault(code.row, code) is not code:
             raise table.error("the row stands twice", "Keep one.", row=row)
-    drawn = next((code.rows for code in codes.values()), 1)
-    if len(codes) != drawn:
+    if not codes:
+        raise table.error("it holds no row", "Check that it was saved in full.")
+    if len(codes) != (drawn := code.rows):
         remedy = "Put them back. A row that nobody judged keeps a blank mark."
         raise table.error(f"{drawn - len(codes):,} of the rows that were drawn are gone", remedy)
     return list(codes.values())

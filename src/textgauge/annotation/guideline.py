@@ -31,6 +31,19 @@ class Boundary:
     reason: str = ""
     labels: tuple[str, ...] = ()
     """Those that the case lies between."""
+    evidence: str = ""
+
+    @property
+    def about(self) -> tuple[str, ...]:
+        return (*self.labels, self.ruling)
+
+
+@dataclass(frozen=True)
+class Checked:
+    guideline: str
+    passed: bool
+    problems: Sequence[str]
+    labels: Mapping[str, Mapping[str, int]]
 
 
 Entry = TypeVar("Entry", Label, Boundary)
@@ -63,7 +76,30 @@ class Guideline:
     def names(self) -> list[str]:
         return list(dict.fromkeys(label.name for label in self.labels if label.name))
 
-    def problems(self) -> Iterator[str]:
+    @property
+    def texts(self) -> list[str]:
+        """Every example and boundary case."""
+        examples = (text for label in self.labels for text in (*label.positive, *label.negative))
+        return [*examples, *(case.text for case in self.boundaries)]
+
+    def check(self, uses: Mapping[str, Mapping[str, int]]) -> "Checked":
+        """`uses` has, for each file of data, how many of its answers hold each label."""
+        known, problems = self.names, list(self._problems())
+        for file, counts in uses.items():
+            strays = ((label, n) for label, n in counts.items() if label not in known)
+            problems += (f"{file}: {n:,} × {self._stray(label)}" for label, n in strays)
+        labels = {
+            label.name: {
+                "positive": len(_distinct(label.positive)),
+                "negative": len(_distinct(label.negative)),
+                "boundary cases": sum(label.name in case.about for case in self.boundaries),
+            }
+            | ({"in the data": sum(n.get(label.name, 0) for n in uses.values())} if uses else {})
+            for label in self.labels
+        }
+        return Checked(self.path, not problems, problems, labels)
+
+    def _problems(self) -> Iterator[str]:
         if not self.labels:
             yield "there is no label. Start each with [[label]]."
         for name, times in Counter(label.name for label in self.labels).items():
@@ -79,14 +115,15 @@ class Guideline:
                 yield f"{place} {lacking}"
             elif rulings.setdefault(fold(case.text), case.ruling) != case.ruling:
                 yield f"{place} was ruled otherwise in an earlier case"
-            yield from (f"{place} names {self.stray(x)}" for x in case.labels if x not in self.names)
+            yield from (
+                f"{place} names {self._stray(x)}" for x in case.labels if x not in self.names
+            )
 
-    def stray(self, label: str) -> str:
-        """How a message speaks of a label that is not defined."""
+    def _stray(self, label: str) -> str:
         return f"{label!r}, which the guideline does not define. {suggest(label, self.names)}"
 
 
-def distinct(examples: Sequence[str]) -> dict[str, str]:
+def _distinct(examples: Sequence[str]) -> dict[str, str]:
     """An example that is written twice counts once."""
     return {fold(example): example for example in examples}
 
@@ -94,7 +131,7 @@ def distinct(examples: Sequence[str]) -> dict[str, str]:
 def _label_problems(label: Label) -> Iterator[str]:
     if lacking := _lacking(label, "name", "definition"):
         yield lacking
-    positive, negative = distinct(label.positive), distinct(label.negative)
+    positive, negative = _distinct(label.positive), _distinct(label.negative)
     for kind, examples in (("positive", positive), ("negative", negative)):
         if len(examples) < FEWEST_EXAMPLES:
             yield f"needs {FEWEST_EXAMPLES} different {kind} examples, and has {len(examples)}"

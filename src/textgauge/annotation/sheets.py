@@ -1,8 +1,9 @@
 """Sheets that go to a person and come back. A code in each row says what the row is."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ import polars as pl
 from textgauge.core.errors import InputError
 from textgauge.core.notes import Note
 from textgauge.formats.cells import as_keys
+from textgauge.formats.folders import files_of
+from textgauge.formats.labelling import tool_of
 from textgauge.formats.request import Reading
 from textgauge.formats.table import Table, first_true
 from textgauge.formats.tables import read_table
@@ -28,18 +31,31 @@ class Written:
     notes: Sequence[Note] = ()
 
 
-def new_file(given: Any, replace: bool) -> Path:
+def new_file(given: Any, replace: bool, inputs: Iterable[Any] = ()) -> Path:
     """A file of that name may hold days of someone's work."""
     path = Path(given).expanduser()
-    if path.exists() and not replace:
+    if not path.exists():
+        return path
+    read = (file for source in inputs for file in files_of(source))
+    if path.resolve() in (Path(f).resolve() for f in read if isinstance(f, str | PathLike)):
+        raise InputError("it is one of the inputs", "Choose another name.", file=path)
+    if not replace:
         raise InputError("it exists already", "Choose another name, or give --replace.", file=path)
     return path
 
 
-def fingerprint(text: str | None, size: int = 4) -> str:
+def new_files(given: Any, replace: bool, inputs: Iterable[Any]) -> Path:
+    """`new_file` for a tool. Label Studio's layout goes beside its tasks."""
+    path = new_file(given, replace, inputs)
+    if tool_of(path) == "label-studio":
+        new_file(path.with_suffix(".xml"), replace)
+    return path
+
+
+def fingerprint(text: str | None) -> str:
     """Of a cell's letters and digits, which a spreadsheet leaves as they are."""
     letters = "".join(filter(str.isalnum, text or ""))
-    return blake2b(letters.encode(), digest_size=size).hexdigest()
+    return blake2b(letters.encode(), digest_size=4).hexdigest()
 
 
 def read_sheet(source: Any, answer: str, others: Collection[str], reading: Reading) -> Table:
