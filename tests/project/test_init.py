@@ -87,6 +87,31 @@ def test_the_task_is_told_from_the_content(cli, task, reference, prediction):
     )
 
 
+@pytest.mark.parametrize(
+    "example", ["clauses/gold.jsonl", "search/qrels.txt", "summaries/gold.jsonl", "topics/gold.csv"]
+)
+def test_a_reference_alone_will_do_on_day_one(cli, tmp_path, example):
+    shutil.copy(EXAMPLE / example, tmp_path)
+    task = tomllib.loads((EXAMPLE / "textgauge.toml").read_text("utf-8"))["evaluation"][
+        Path(example).parent.name
+    ]["task"]
+    found = drafted(cli)
+    assert (found["task"], found["candidate"]) == (task, "PREDICTIONS")
+    assert "# today" not in Path("textgauge.toml").read_text("utf-8")
+
+
+def test_news_is_not_new(cli):
+    found = drafted(
+        cli,
+        **{"新闻标注_txt": "a\nb\n" * 9, "news-v2_txt": "a\na\n" * 9, "news-v1_txt": "b\nb\n" * 9},
+    )
+    assert [found[role] for role in ("reference", "baseline", "candidate")] == [
+        "新闻标注.txt",
+        "news-v1.txt",
+        "news-v2.txt",
+    ]
+
+
 def test_named_files_are_written_relative_to_the_project(cli, tmp_path):
     (tmp_path / "eval").mkdir()
     files = {"a.txt": "x\ny\n", "b.txt": "x\nx\n"}

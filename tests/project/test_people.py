@@ -3,8 +3,10 @@ from datetime import date, timedelta
 import pytest
 
 import textgauge as tg
-from support.projects import EVALUATION, table, target, write
+from support.annotations import marked_spot_check
+from support.projects import EVALUATION, mostly_right, table, target, write
 from support.studies import hand_in, main_round, systems
+from textgauge.annotation.estimate import estimate
 
 TEXTS = systems(60, old=0, new=0.9)
 FACTUALITY = "study(criterion=factuality)"
@@ -94,6 +96,19 @@ def test_a_mistaken_target_is_bad_input(finished, wrong, says):
     assert says in str(caught.value)
 
 
+def test_a_spot_check_is_a_target_overall_and_for_a_label(tmp_path):
+    marked_spot_check(tmp_path / "check.csv", {"a": (900, 0.98), "b": (100, 0.4)})
+    targets = target("at_least = 0.7", "spot_check") + target(
+        "at_least = 0.7", "spot_check(label=b)"
+    )
+    path = write(tmp_path, EVALUATION + 'spot_check = "check.csv"' + targets, new=mostly_right(5))
+    report = tg.build_report(path)
+    overall, rare = report.review.judgement.checks
+    assert (overall.light, rare.light) == ("green", "red")
+    assert overall.standing.score == estimate(tmp_path / "check.csv").score
+    assert "spot_check(label=b)" in report.html
+
+
 def test_a_stale_test_set_gets_an_action_until_it_is_refreshed(tmp_path):
     def release(version, size, age):
         labels = table(*((f"{n},a", 1) for n in range(size)), header="id,label")
@@ -112,3 +127,17 @@ def test_a_stale_test_set_gets_an_action_until_it_is_refreshed(tmp_path):
     )
     assert "set@v1" in stale.html
     assert release("v2", 30, age=0).actions[0].closed
+
+
+def test_a_test_set_that_the_traffic_has_left_is_stale_too(tmp_path):
+    cases = table(
+        *((f"{n},refund {n},a,north", 1) for n in range(100)), header="id,text,label,region"
+    )
+    day = date.today() - timedelta(days=2)
+    log = table(*((f"{day},refund {n},south", 1) for n in range(300)), header="time,text,region")
+    project = EVALUATION + 'reference = "set@v1"\n'
+    path = write(tmp_path, project, new=cases, log=log)
+    tg.TestSet(tmp_path / "set").release("v1", tmp_path / "new.csv", task="classification")
+    assert tg.build_report(path).actions == []
+    [action] = tg.build_report(write(tmp_path, project + 'traffic = "log.csv"')).actions
+    assert "of the traffic" in str(action.advice)

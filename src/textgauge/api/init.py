@@ -32,16 +32,16 @@ def init(
     path, known = project_path(project), None if task is None else scored_task(task)
     if path.exists():
         raise InputError("this file exists already", "Edit it, or name another.", file=path)
-    if candidate:
-        references: list[Place] = several(reference)
+    references: list[Place] = several(reference)
+    if baseline and not candidate:
+        raise InputError("there is no candidate", "Name its predictions with --candidate.")
+    if candidate or references:
         files = Files(
-            candidate=Path(candidate),
+            candidate=Path(candidate) if candidate else None,
             baseline=Path(baseline) if baseline else None,
             references=list(map(Path, references)),
         )
         found = [(files, understand(files, known))]
-    elif reference or baseline:
-        raise InputError("there is no candidate", "Name its predictions with --candidate.")
     elif not (found := list(survey(path.parent, known))):
         raise InputError(
             "no predictions with a matching reference were found",

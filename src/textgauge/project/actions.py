@@ -149,6 +149,7 @@ class Agenda:
         project = self.judgement.project
         owners = [own.owner, *(check.target.owner for check in served)]
         owners += [project.evaluations[goal.evaluation].owner if goal else None, project.owner]
+        owners += [target.owner for target in project.targets_of(goal.evaluation)] if goal else []
         return Action(
             id=commitment.id,
             title=own.title or (progress.title if progress else verbatim(commitment.id)),

@@ -10,7 +10,7 @@ from textgauge.analysis.plan import make_plan, name_metrics
 from textgauge.analysis.scoring import conclude
 from textgauge.analysis.summary import summarise
 from textgauge.core.examples import Examples
-from textgauge.core.results import Result
+from textgauge.core.results import Score
 from textgauge.inference.settings import Inference
 from textgauge.project import advice
 from textgauge.project.survey import Files
@@ -26,7 +26,10 @@ class Draft:
     by: Sequence[str]
     unit: str | None
     chinese: bool
-    result: Result
+    task: str
+    n: int
+    scores: Mapping[str, Score]
+    """Today's, which have no value if there is no candidate yet."""
 
 
 def draft(files: Files, examples: Examples, folder: Path) -> Draft:
@@ -34,11 +37,15 @@ def draft(files: Files, examples: Examples, folder: Path) -> Draft:
         return Path(os.path.relpath(path, folder))
 
     metrics, (by, unit) = advice.metrics_for(examples), advice.fields_for(examples)
-    plan = make_plan(examples, name_metrics(examples.task, metrics), unit=unit)
+    named = name_metrics(examples.task, metrics)
+    scores: Mapping[str, Score] = dict.fromkeys(named, Score(None))
+    if files.candidate:
+        counted = count(make_plan(examples, named, unit=unit), examples)
+        scores = conclude(summarise(counted), Inference()).scores
     return Draft(
-        name=seen(files.candidate).parent.name.strip(".") or examples.task,
+        name=seen(files.candidate or files.references[0]).parent.name.strip(".") or examples.task,
         files=Files(
-            candidate=seen(files.candidate),
+            candidate=files.candidate and seen(files.candidate),
             baseline=files.baseline and seen(files.baseline),
             references=list(map(seen, files.references)),
             meta=files.meta and seen(files.meta),
@@ -48,5 +55,7 @@ def draft(files: Files, examples: Examples, folder: Path) -> Draft:
         by=by,
         unit=unit,
         chinese=advice.is_chinese(examples),
-        result=conclude(summarise(count(plan, examples)), Inference()),
+        task=examples.task,
+        n=len(examples),
+        scores=scores,
     )

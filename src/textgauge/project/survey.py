@@ -11,8 +11,8 @@ import polars as pl
 from textgauge.core.errors import InputError
 from textgauge.core.examples import Examples
 from textgauge.core.tasks import ScoredTask, scored_task
-from textgauge.formats.load import load
-from textgauge.formats.request import Request
+from textgauge.formats.load import load, load_side
+from textgauge.formats.request import Reading, Request
 
 MOST_FILES = 40
 """A folder with more holds shards or a corpus, not one evaluation."""
@@ -28,35 +28,20 @@ _REFERENCE = _words(
 )
 _TEST_SET = _words("label|answer|test|dev|eval|target", "答案|标签|测试")
 _BASELINE = _words("old|base|baseline|before|prod|production|bm25", "旧|基线|线上")
-_CANDIDATE = _words("new|candidate|after", "新")
+_CANDIDATE = _words("new(?!s)|candidate|after", "新(?!闻)")
 _OTHER = _words(
     "train|src|source|input|readme|license|requirement|textgauge|mapping|makefile", "训练|原文"
 )
-_NOT_DATA = {
-    ".md",
-    ".toml",
-    ".py",
-    ".pyc",
-    ".ipynb",
-    ".html",
-    ".sqlite",
-    ".yml",
-    ".yaml",
-    ".lock",
-    ".sh",
-    ".png",
-    ".pdf",
-    ".bin",
-    ".pt",
-    ".safetensors",
-    ".zip",
-    ".xml",
-}
+_NOT_DATA = re.compile(
+    r"\.(md|toml|pyc?|ipynb|html|sqlite|ya?ml|lock|sh|png|pdf|bin|pt|safetensors|zip|xml)$",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Files:
-    candidate: Path
+    candidate: Path | None
+    """None on day one, when there is just a reference."""
     baseline: Path | None = None
     references: Sequence[Path] = ()
     meta: Path | None = None
@@ -65,7 +50,9 @@ class Files:
 
     def read(self, task: ScoredTask, prediction: Path | None = None) -> Examples:
         """Scores alone will do, since there may be no threshold yet."""
-        prediction = prediction or self.candidate
+        if not (prediction := prediction or self.candidate):
+            examples = load_side(task, self.references[0], "reference", Reading())
+            return examples.with_columns(prediction=examples.reference)
         request = Request(
             task=task, prediction=prediction, references=self.references, meta=self.meta
         )
@@ -85,7 +72,9 @@ def survey(folder: Path, task: ScoredTask | None) -> Iterator[tuple[Files, Examp
 
 def understand(files: Files, task: ScoredTask | None) -> Examples:
     """The candidate's examples, under the given task or else the first that fits."""
-    for name in [task] if task else _FITS:
+    has_reference = bool(files.references)
+    tasks = [name for name in _FITS if not (has_reference and name in {"ratings", "perplexity"})]
+    for name in [task] if task else tasks:
         try:
             examples = files.read(name)
             if task or _FITS[name](examples):
@@ -96,7 +85,9 @@ def understand(files: Files, task: ScoredTask | None) -> Examples:
             if task:
                 raise
     raise InputError(
-        "these files fit no task", "Name it with --task, to see why not.", file=files.candidate
+        "these files fit no task",
+        "Name it with --task, to see why not.",
+        file=files.candidate or files.references[0],
     )
 
 
@@ -104,56 +95,58 @@ def _entries(folder: Path) -> list[Path]:
     return [path for path in folder.iterdir() if not path.name.startswith((".", "_", "~$"))]
 
 
+def _is_test_set(path: Path) -> bool:
+    return bool(_REFERENCE.search(path.name) or _TEST_SET.search(path.name))
+
+
+def _data_files(folder: Path) -> list[Path]:
+    """In order, with v2 before v10."""
+    files = filter(Path.is_file, _entries(folder))
+    found = [
+        path for path in files if not (_NOT_DATA.search(path.name) or _OTHER.search(path.name))
+    ]
+    found.sort(key=lambda path: re.sub("[0-9]+", lambda digits: digits[0].zfill(12), path.name))
+    return found if len(found) <= MOST_FILES else []
+
+
 def _guesses(folder: Path) -> Iterator[Files]:
     """Ways to give the files their roles, going by their names, the likeliest first."""
-    found = sorted(
-        (
-            p
-            for p in _entries(folder)
-            if p.is_file() and p.suffix.lower() not in _NOT_DATA and not _OTHER.search(p.name)
-        ),
-        key=lambda path: [
-            part.zfill(12) if part.isdecimal() else part for part in re.split("([0-9]+)", path.name)
-        ],
-    )
-    if len(found) > MOST_FILES:
-        return
+    found = _data_files(folder)
 
-    def named(*patterns: re.Pattern[str]) -> list[Path]:
-        return [path for path in found if any(pattern.search(path.name) for pattern in patterns)]
+    def named(pattern: re.Pattern[str], among: Sequence[Path]) -> list[Path]:
+        return [path for path in among if pattern.search(path.name)]
 
-    systems = named(_PREDICTION, _BASELINE, _CANDIDATE)
-    references = [path for path in named(_REFERENCE) or named(_TEST_SET) if path not in systems]
-    if not named(_PREDICTION, _CANDIDATE):
-        systems = [path for path in found if path not in references]
-    if not systems:
-        # A lone test.csv may hold both sides.
-        systems, references = references, []
-    old = [path for path in systems if path in named(_BASELINE)]
-    new = [path for path in systems if path in named(_CANDIDATE)]
-    for candidate in reversed((new or [path for path in systems if path not in old] or old)[-2:]):
+    def guess(candidate: Path | None, baseline: Path | None, references: Sequence[Path]) -> Files:
+        others = [path for path in found if path not in {candidate, baseline, *references}]
+        return Files(candidate=candidate, baseline=baseline, references=references, others=others)
+
+    rest = [path for path in found if not _PREDICTION.search(path.name)]
+    unmarked = [p for p in rest if not (_BASELINE.search(p.name) or _CANDIDATE.search(p.name))]
+    references = named(_REFERENCE, rest) or named(_TEST_SET, unmarked)
+    systems = [path for path in found if path not in references]
+    if named(_PREDICTION, systems) or named(_CANDIDATE, systems):
+        systems = [path for path in systems if path not in unmarked]
+    old = named(_BASELINE, systems)
+    new = named(_CANDIDATE, systems) or [path for path in systems if path not in old] or old
+    for candidate in reversed(new[-2:]):
         baselines = [path for path in old or systems if path != candidate][-1:]
         for chosen in dict.fromkeys([tuple(references), *((one,) for one in references)]):
-            for baseline in [*baselines, None]:
-                others = [path for path in found if path not in {candidate, baseline, *chosen}]
-                yield Files(
-                    candidate=candidate, baseline=baseline, references=chosen, others=others
-                )
+            yield from (guess(candidate, baseline, chosen) for baseline in [*baselines, None])
+    for lone in [] if systems else references:
+        # It may hold both sides, or there may be no model yet.
+        yield from (guess(lone, None, ()), guess(None, None, [lone]))
 
 
 def _with_meta(files: Files, examples: Examples) -> tuple[Files, Examples]:
     """Take up a spare table that has fields for these examples' ids."""
+    if not files.candidate or "id" not in examples:
+        return files, examples
     for spare in files.others:
-        if (
-            "id" in examples
-            and not _PREDICTION.search(spare.name)
-            and spare.suffix != files.candidate.suffix
-        ):
+        if spare.suffix != files.candidate.suffix and not _PREDICTION.search(spare.name):
+            richer = replace(files, meta=spare, others=[p for p in files.others if p != spare])
             with suppress(InputError):
-                richer = replace(files, meta=spare, others=[p for p in files.others if p != spare])
-                if (
-                    read := richer.read(scored_task(examples.task))
-                ).fields.width > examples.fields.width:
+                read = richer.read(scored_task(examples.task))
+                if read.fields.width > examples.fields.width:
                     return richer, read
     return files, examples
 
@@ -182,6 +175,6 @@ _FITS: Mapping[ScoredTask, Callable[[Examples], bool]] = {
     ),
     "qa": _is_short,
     "generation": lambda _: True,
-    "ratings": lambda _: True,
+    "ratings": lambda examples: not _is_test_set(Path(examples.inputs[0].name)),
     "perplexity": lambda examples: examples.prediction.dtype == pl.List,
 }
