@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import polars as pl
@@ -33,7 +34,7 @@ def test_a_gain_overall_does_not_hide_a_collapse():
     assert comparison["accuracy"].verdict == "better"
     assert (rural.enough_data, rural["accuracy"].verdict) == (False, "worse")
     assert comparison.comparisons[0].interactions["region"]["accuracy"].differ
-    assert "worse (not enough data)" in repr(comparison)
+    assert re.search(r"rural +\*165 .* worse\n(?s:.*)\*: not enough data", repr(comparison))
     assert len(comparison.cases(where={"region": "rural"})) == 60
 
 

@@ -146,7 +146,7 @@ def _interaction(
             [matchup.blocks(name) for matchup in usable.values()],
             paired=not design.unpaired,
         )
-    apart = families.against_the_rest(contrasts) < inference.alpha
+    apart = (families.against_the_rest(contrasts) < inference.alpha) & (len(contrasts) > 2)
     return Interaction(
         optional(families.interaction(contrasts, correlation)),
         standing_out=tuple(

@@ -30,9 +30,8 @@ def view(result: ComparisonResult) -> View:
     pieces: list[Text | Table] = [heading(title, result.inputs)]
     for contest in result.comparisons:
         pieces += _contest(contest, result.confidence)
-    tests = dict.fromkeys(difference.test for difference in first.differences.values())
-    method = f"p: {' or '.join(tests)} test, adjusted by Holm's method. It decides the verdict."
-    return [*pieces, text(method, "dim"), *notes([*reasons(first.differences), *result.notes])]
+    legend = Text("\n", "dim").join(map(text, _legend(result)))
+    return [*pieces, legend, *notes([*reasons(first.differences), *result.notes])]
 
 
 def findings(found: Sequence[Finding], before: str, after: str, confidence: float) -> View:
@@ -45,6 +44,20 @@ def findings(found: Sequence[Finding], before: str, after: str, confidence: floa
     title = f"Weak slices by {found[0].metric}, found on half of the units and tested on the rest"
     header = ["slice", "n", *_header(before, after, confidence)]
     return [text(title, "bold"), table(header, rows, "<>>>><><")]
+
+
+def _legend(result: ComparisonResult) -> Iterator[str]:
+    contests = result.comparisons
+    strata = [
+        s for contest in contests for field in contest.slices.values() for s in field.values()
+    ]
+    tests = dict.fromkeys(difference.test for difference in contests[0].differences.values())
+    yield f"p: {' or '.join(tests)} test, adjusted by Holm's method. It decides the verdict."
+    if not all(stratum.enough_data for stratum in strata):
+        yield f"*: {NOT_ENOUGH_DATA}. A small change would go unseen; a verdict still holds."
+    if any(d.detectable for part in (*contests, *strata) for d in part.differences.values()):
+        yield "detects: the smallest change that this sample would usually find."
+        yield "needs: about how many examples would settle a change of the size seen."
 
 
 def _contest(contest: Contest, confidence: float) -> Iterator[Text | Table]:
@@ -72,7 +85,7 @@ def _field(
     shown = [first, *(name for name in others if in_full or worse(name) - worse(first))]
     for name in shown:
         rows = [
-            (value, f"{s.n:,}", *_cells(s[name]), _verdict(s[name], s.enough_data))
+            (value, f"{'' if s.enough_data else '*'}{s.n:,}", *_cells(s[name]), _verdict(s[name]))
             for value, s in strata.items()
         ]
         yield Text.assemble(text(f"{name} by {field}: ", "bold"), text(_agreement(tests[name])))
@@ -111,11 +124,11 @@ def _cells(difference: Difference) -> tuple[object, ...]:
     )
 
 
-def _verdict(difference: Difference, enough_data: bool = True) -> Text:
-    remarks = [] if enough_data else [str(NOT_ENOUGH_DATA)]
+def _verdict(difference: Difference) -> Text:
+    remarks = []
     if difference.detectable is not None:
         remarks.append(f"detects {numbers.number(difference.detectable, _places(difference))}")
     if difference.needed is not None:
-        remarks.append(f"needs n of {difference.needed:,}")
+        remarks.append(f"needs {difference.needed:,}")
     verdict = text(difference.verdict, _STYLES[difference.verdict])
     return Text.assemble(verdict, (f" ({'; '.join(remarks)})" if remarks else "", "dim"))
