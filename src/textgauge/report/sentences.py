@@ -120,7 +120,9 @@ def _row(
         current="–" if metric == "study" else value(standing.score, language),
         interval=numbers.interval_of(standing.score),
         baseline=value(before, language) if before else "",
-        target=tuple(note.text(language) for note in _terms(check.target)) if check else (),
+        target=tuple(note.text(language) for note in _terms(check.target, standing.score))
+        if check
+        else (),
         sentence=capitalised(_sentence(check) if check else _change(standing)).text(language),
     )
 
@@ -161,12 +163,14 @@ def headline(judgement: Judgement) -> Note:
     return Note("No targets are set yet", "尚未设定目标")
 
 
-def _terms(target: Target) -> list[Note]:
+def _terms(target: Target, score: Score) -> list[Note]:
     templates = {
         "at_least": ("≥ {bound}", "≥ {bound}"),
         "at_most": ("≤ {bound}", "≤ {bound}"),
         "max_drop": ("drop ≤ {bound}", "降幅 ≤ {bound}"),
     }
+    if not score.higher_is_better:
+        templates["max_drop"] = "rise ≤ {bound}", "升幅 ≤ {bound}"
     return [
         *(Note(*templates[rule], bound=_bound(bound)) for rule, bound in target.bounds.items()),
         *(Note("in each {field}", "每个 {field}", field=field) for field in target.each),
@@ -219,13 +223,13 @@ def _finding(condition: Condition) -> Note:
         case "green", True if margin >= condition.bound:
             return _trend(standing)
         case "green", True:
-            return Note("fell by {drop}, which is allowed", "下降 {drop}，在允许范围内", drop=drop)
+            return Note("worse by {drop}, which is allowed", "退步 {drop}，在允许范围内", drop=drop)
         case "red", True:
             return Note(
-                "fell by {drop}, more than is allowed", "下降 {drop}，超出允许范围", drop=drop
+                "worse by {drop}, more than is allowed", "退步 {drop}，超出允许范围", drop=drop
             )
         case "amber", True:
-            doubt = Note("may have fallen by more than is allowed", "尚不能排除降幅超出允许范围")
+            doubt = Note("may be worse by more than is allowed", "尚不能排除退步超出允许范围")
         case _:
             doubt = Note("too near the target to tell", "与目标太接近，尚难判断")
     if not condition.needed:
