@@ -1,7 +1,6 @@
 """Drawing a month's queries from a generated log of ten million lines."""
 
 import json
-import sys
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -76,7 +75,7 @@ def race(layout: str, log: Path) -> Race:
         work=f"1,000 queries from a 10M-line log, {layout}",
         peer_name="Polars' scan",
         ours=ours,
-        peer=lambda: int(command(sys.executable, "-c", SCAN, log)),
+        peer=lambda: int(command("python", "-c", SCAN, log)),
         goal=1 / 3,
         remark=memory,
     )
