@@ -66,7 +66,8 @@ def write_disputes(work: Annotations, ruled: Rulings, path: Path, labels: Sequen
         guide=[*(_SPAN_GUIDE if work.are_spans else _LABEL_GUIDE), *_GUIDE, *labels],
     )
     items = len({dispute.row for dispute in disputes})
-    summary = f"Wrote {len(rows):,} disagreements, on {items:,} of {shared:,} shared items"
+    found = f"{len(rows):,} disagreement{'s' * (len(rows) > 1)}"
+    summary = f"Wrote {found}, on {items:,} of {shared:,} shared items"
     return Written(summary, [path], len(rows), shared, notes=work.examples.notes)
 
 
