@@ -9,14 +9,15 @@ import numpy as np
 import polars as pl
 
 from textgauge.analysis.counted import Counted, count
-from textgauge.analysis.scoring import score_part
-from textgauge.analysis.summary import gather
+from textgauge.analysis.plan import Plan
+from textgauge.analysis.scoring import conclude, score_part
+from textgauge.analysis.summary import gather, summarise
 from textgauge.core.arrays import Ints
 from textgauge.core.errors import InputError, listing
 from textgauge.core.examples import Examples
 from textgauge.core.metric import Metric
 from textgauge.core.notes import Note
-from textgauge.core.results import Score, Slice
+from textgauge.core.results import LabelScores, Score, Slice
 from textgauge.inference.settings import Inference
 from textgauge.metrics.agree.disagreement import Coefficient
 from textgauge.metrics.agree.kappa import GwetAC
@@ -101,7 +102,7 @@ def cautions(examples: Examples, metrics: Mapping[str, Metric]) -> Iterator[Note
     if has_spans(examples):
         return
     votes = Votes.of(examples)
-    labels, counts = votes.labels, np.bincount(votes.cells.column, votes.cells.n)
+    labels, counts = votes.labels, np.bincount(votes.cells.label, votes.cells.n)
     coefficients = [metric for metric in metrics.values() if isinstance(metric, Coefficient)]
     if coefficients and LOPSIDED <= (share := counts.max() / counts.sum()) < 1:
         yield Note(
@@ -146,10 +147,24 @@ def pair_examples(examples: Examples) -> Iterator[tuple[tuple[str, str], Ints, E
         yield (names[first], names[second]), row[ours[both]], pair
 
 
+def untabled(plan: Plan) -> Plan:
+    """Without the table of labels, which costs more to count than most scores."""
+    statistics = [metric.statistic for metric in plan.metrics.values()]
+    return replace(plan, breakdown=None, passes={s: plan.passes[s] for s in statistics})
+
+
+def score_labels(counted: Counted, plan: Plan, inference: Inference) -> Mapping[str, LabelScores]:
+    """The table that `untabled` left out of the plan."""
+    lacking = {s: s.count(counted.examples) for s in {*plan.passes.values()} - {*counted.tallies}}
+    plan = replace(plan, metrics={}, stratifiers=())
+    tabled = replace(counted, plan=plan, tallies={**counted.tallies, **lacking})
+    return conclude(summarise(tabled), inference).labels
+
+
 def score_pairs(counted: Counted, inference: Inference) -> tuple[Pair, ...]:
-    plan, pairs = replace(counted.plan, breakdown=None, stratifiers=()), []
+    pairs = []
     for raters, rows, examples in pair_examples(counted.examples):
-        part = gather(count(plan, examples, counted.placement.take(rows)))
+        part = gather(count(counted.plan, examples, counted.placement.take(rows)))
         pairs.append(Pair(part.n, part.units, score_part(part, inference), raters))
     return tuple(pairs)
 

@@ -12,16 +12,19 @@ from textgauge.analysis.agreement import (
     Bands,
     Pair,
     cautions,
+    score_labels,
     score_pairs,
     shared_items,
+    untabled,
 )
 from textgauge.analysis.counted import count
-from textgauge.analysis.plan import MetricLike, make_plan, name_metrics
+from textgauge.analysis.plan import MetricLike, Plan, make_plan, name_metrics
 from textgauge.analysis.systems import System
 from textgauge.api.arguments import several, split_options
 from textgauge.api.run import Run
+from textgauge.core.examples import Examples
 from textgauge.core.notes import Note
-from textgauge.core.results import Result, Score, Slice
+from textgauge.core.results import LabelScores, Result, Score, Slice
 from textgauge.formats.raters import load_ratings
 from textgauge.formats.raters.marks import RaterReading
 from textgauge.formats.source import is_path
@@ -36,9 +39,16 @@ _SEVERAL = ("item_column", "raters", "order", "missing")
 class Agreement(Run):
     """What `agree` returns: a `Run`, with each pair of raters and each score's band."""
 
-    def __init__(self, system: System, inference: Inference, bands: Bands) -> None:
-        super().__init__(system, inference)
+    def __init__(self, examples: Examples, plan: Plan, inference: Inference, bands: Bands) -> None:
+        super().__init__(System(count(untabled(plan), examples)), inference)
         self.bands = bands
+        self._plan = plan
+        notes = (*self.result.notes, *cautions(examples, plan.metrics))
+        self.result = replace(self.result, notes=notes)
+
+    @cached_property
+    def labels(self) -> Mapping[str, LabelScores]:
+        return score_labels(self.counted, self._plan, self.inference)
 
     @cached_property
     def pairs(self) -> Mapping[tuple[str, str], Pair]:
@@ -52,12 +62,12 @@ class Agreement(Run):
 
     def to_dict(self) -> dict[str, Any]:
         pairs = [self._banded(pair) for pair in self.pairs.values()]
-        return self._banded(self._noted()) | {"bands": vars(self.bands), "pairs": pairs}
+        return self._banded(self._whole()) | {"bands": vars(self.bands), "pairs": pairs}
 
     def view(self) -> "View":
         from textgauge.report.terminal import agreement
 
-        return agreement.view(self._noted(), list(self.pairs.values()), self.bands, self.band)
+        return agreement.view(self._whole(), list(self.pairs.values()), self.bands, self.band)
 
     def _banded(self, part: Slice) -> dict[str, Any]:
         shape = part.to_dict()
@@ -65,16 +75,17 @@ class Agreement(Run):
             shape["scores"][name]["band"] = self.band(name, score)
         return shape
 
-    def _noted(self) -> Result:
+    def _whole(self) -> Result:
+        result = replace(self.result, labels=self.labels)
         if len(self.pairs) < MOST_PAIRS:
-            return self.result
+            return result
         note = Note(
             "only the {most} pairs of raters that share the most items are listed; "
             "choose others with --rater",
             "仅列出共同条目最多的 {most} 对标注者；可用 --rater 选择其他人",
             most=MOST_PAIRS,
         )
-        return replace(self.result, notes=(*self.result.notes, note))
+        return replace(result, notes=(*result.notes, note))
 
 
 def agree(
@@ -111,10 +122,7 @@ def agree(
     if len(sources) == 1 and isinstance(sources[0], list) and all(map(is_path, sources[0][:1])):
         sources = sources[0]
     examples = shared_items(load_ratings(sources, reading))
-    plan = make_plan(examples, named, by=by, unit=unit)
-    run = Agreement(System(count(plan, examples)), inference, bands)
-    run.result = replace(run.result, notes=(*run.result.notes, *cautions(examples, plan.metrics)))
-    return run
+    return Agreement(examples, make_plan(examples, named, by=by, unit=unit), inference, bands)
 
 
 def rater_reading(

@@ -10,7 +10,7 @@ from textgauge.core.errors import MOST_CHOICES_SHOWN, listing
 from textgauge.core.notes import Note
 from textgauge.formats import names
 from textgauge.formats.cells import as_keys, lists_in
-from textgauge.formats.raters.labels import as_set
+from textgauge.formats.raters.labels import as_set, unspelled
 from textgauge.formats.raters.marks import RaterReading
 from textgauge.formats.raters.spans import holds_spans, spans_in, tag_counts
 from textgauge.formats.request import Reading
@@ -120,14 +120,14 @@ def rows_of(
     """Each row's item, text and fields. The columns in `origins` and `used` hold ratings."""
     parts = {"row": pl.int_range(len(table), dtype=pl.UInt32, eager=True)}
     # Whole numbers become text once the rows are gathered into items, which are fewer.
-    keys = pl.DataFrame(
-        [c if c.dtype.is_integer() else as_keys(c) for c in table.frame.select(items)]
-    )
+    cells = map(unspelled, table.frame.select(items))
+    keys = pl.DataFrame([c if c.dtype.is_integer() else as_keys(c) for c in cells])
     if items:
         joined = pl.concat_str(pl.all(), separator=" / ") if len(items) > 1 else pl.first()
         parts["id"] = keys.select(joined).to_series()
         if (row := first_true(parts["id"].is_null())) is not None:
-            raise table.error("the item is blank", "Name the item on every row.", row=row)
+            remedy = "Name the item on every row. A merged cell fills only its first."
+            raise table.error("the item is blank", remedy, row=row)
     label = origins.get("label")
     if label in table.columns and (counts := tag_counts(table, label)) is not None:
         parts["tags"] = counts

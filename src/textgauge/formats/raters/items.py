@@ -18,6 +18,7 @@ from textgauge.formats.raters.labels import Labels, clean, clean_spans
 from textgauge.formats.raters.marks import Marks, RaterReading
 from textgauge.formats.side import Side
 from textgauge.formats.table import first_true
+from textgauge.text.lists import nest
 
 
 class _Rows:
@@ -34,6 +35,7 @@ class _Rows:
                 if len(side) != len(sides[0]):
                     raise unequal_rows(sides[0], side, len(sides[0]), len(side))
             self.home = self.frame["row"].to_numpy()
+        self.are_items = np.array_equal(self.home, np.arange(len(self.home), dtype=np.uint32))
         if len(sides) > 1 and "text" in self.frame:
             self._check_texts()
         if "tags" in self.frame:
@@ -49,7 +51,7 @@ class _Rows:
 
     def fields(self, needed: Sequence[str]) -> pl.DataFrame:
         """On every row, its item's fields. What varies within an item is no field of it."""
-        if len(self.sides) == 1 and (self.home == self.frame["row"].to_numpy()).all():
+        if len(self.sides) == 1 and self.are_items:
             return self.sides[0].fields
         padded = [pl.DataFrame([side["row"].alias("_row"), *side.fields]) for side in self.sides]
         found = []
@@ -94,18 +96,20 @@ def gather(inputs: Sequence[Marks], reading: RaterReading) -> Examples:
     """An example for each item that has a rating, in the order in which the items first appear."""
     rows = _Rows([marks.rows for marks in inputs])
     row = _chained([marks.row for marks in inputs], rows.starts)
+    home = row if rows.are_items else rows.home[row]
     labels, raters = _labels(inputs, reading), _raters(inputs)
     ratings = pl.DataFrame(
-        {"home": rows.home.take(row), "rater": raters, "label": labels.column, "row": row}
+        {"home": home, "rater": raters, "label": labels.column, "row": row}
     ).drop_nulls("label")
     if reading.raters:
         ratings = ratings.filter(pl.col("rater").is_in(_chosen(raters, reading.raters)))
     if ratings.is_empty():
         raise rows.sides[0].error("it holds no ratings", "Check that it was filled in and saved.")
     ratings, repeats = _once_each(ratings, rows)
-    items = ratings.group_by("home", maintain_order=True).agg(pl.struct("rater", "label"))
-    frame = rows.frame[items["home"]].with_columns(
-        cs.by_name("id", require_all=False).cast(pl.String), prediction=items["rater"]
+    home, sizes = ratings["home"].rle().struct.unnest().select("value", "len")
+    frame = rows.frame[home].with_columns(
+        cs.by_name("id", require_all=False).cast(pl.String),
+        prediction=_listed(ratings.select("rater", "label").to_struct(), sizes.to_numpy()),
     )
     fields = rows.fields(reading.fields)
     settings = {
@@ -116,11 +120,17 @@ def gather(inputs: Sequence[Marks], reading: RaterReading) -> Examples:
     return Examples(
         "agree",
         frame.drop("row"),
-        fields[items["home"]] if fields.width else fields,
+        fields[home] if fields.width else fields,
         tuple(side.input for side in rows.sides),
         (*(note for side in rows.sides for note in side.notes), *labels.notes, *repeats),
         {name: spell_value(value) for name, value in settings.items() if value},
     )
+
+
+def _listed(ratings: pl.Series, sizes: Ints) -> pl.Series:
+    if (sizes == sizes[0]).all():
+        return ratings.reshape((-1, int(sizes[0]))).arr.to_list()
+    return nest(ratings, sizes)
 
 
 def _chained(positions: Sequence[Ints], starts: Ints) -> Ints:
@@ -177,10 +187,10 @@ def _once_each(ratings: pl.DataFrame, rows: _Rows) -> tuple[pl.DataFrame, list[N
     """The ratings by item and rater. A repeat is dropped, unless it says something else."""
     home, rater = ratings["home"].to_numpy(), ratings["rater"].to_physical().to_numpy()
     if ((home[1:] > home[:-1]) | ((home[1:] == home[:-1]) & (rater[1:] > rater[:-1]))).all():
-        return ratings.set_sorted("home"), []
+        return ratings, []
     key = home.astype(np.int64) * (int(rater.max()) + 1) + rater
     order = np.argsort(key, kind="stable")
-    ratings, key = ratings[order].set_sorted("home"), key[order]
+    ratings, key = ratings[order], key[order]
     again = np.flatnonzero(key[1:] == key[:-1]) + 1
     if not len(again):
         return ratings, []

@@ -13,10 +13,11 @@ from textgauge.core.notes import Note
 from textgauge.formats.cells import as_keys, as_numbers, as_text, text_of
 from textgauge.formats.raters.marks import Marks, RaterReading
 from textgauge.formats.table import first_true
-from textgauge.text.lists import flatten
+from textgauge.text.lists import flatten, with_nulls
 
 ABSTAIN = "-1"
 
+_MANY_CELLS = 1000
 _MOST_SLIPS = 0.1
 _SPELL_ALIKE = "Spell them alike, or give --ignore-case."
 # A leading zero or very many digits make a code, not a quantity.
@@ -30,11 +31,11 @@ class Labels(NamedTuple):
 
 
 def distinct_cells(cells: pl.Series) -> tuple[pl.Series, Ints]:
-    """The distinct cells as trimmed text, a blank among them, and each cell's position there."""
-    if (codes := _as_bytes(cells)) is not None:
-        occurs = np.bincount(codes) > 0
-        rank = (np.cumsum(occurs) - 1).astype(np.uint8)
-        return pl.Series(np.flatnonzero(occurs)).cast(pl.String), rank.take(codes)
+    """The distinct cells as trimmed text, among blanks, and each cell's position there."""
+    cells = as_bytes(unspelled(cells))
+    if cells.dtype == pl.UInt8 and not cells.has_nulls():
+        occurs = pl.Series(np.bincount(codes := cells.to_numpy()) > 0)
+        return pl.Series(range(len(occurs))).cast(pl.String).set(~occurs, None), codes
     if cells.dtype.is_numeric():
         distinct = cells.unique().sort()
         return as_keys(distinct), distinct.search_sorted(cells).to_numpy()
@@ -43,14 +44,30 @@ def distinct_cells(cells: pl.Series) -> tuple[pl.Series, Ints]:
     return as_keys(distinct), cells.cast(pl.Enum(distinct)).to_physical().to_numpy()
 
 
-def _as_bytes(cells: pl.Series) -> Ints | None:
-    """Whole numbers from 0 to 255, as most ratings are, which need no hashing."""
-    if not cells.dtype.is_numeric() or cells.dtype.is_decimal() or cells.has_nulls():
-        return None
+def unspelled(cells: pl.Series) -> pl.Series:
+    """Texts that all spell whole numbers plainly, as those numbers, which are quicker to match."""
+    if cells.dtype != pl.String or len(cells) < _MANY_CELLS or not (cells[0] or "").isdigit():
+        return cells
+    numbers = cells.cast(pl.UInt32, strict=False)
+    if numbers.has_nulls():
+        return cells
+    # Any other spelling, such as 007 or +7, is longer.
+    values = numbers.to_numpy()
+    digits = sum(np.count_nonzero(values >= 10**n) for n in range(1, len(str(values.max()))))
+    return numbers if cells.str.len_bytes().sum() == len(cells) + digits else cells
+
+
+def as_bytes(cells: pl.Series) -> pl.Series:
+    """Whole numbers from 0 to 255, as most ratings are, in a byte each."""
+    if not (cells.dtype.is_integer() or cells.dtype.is_float()):
+        return cells
     values = cells.to_numpy()
     with np.errstate(invalid="ignore"):
-        codes: Ints = values.astype(np.uint8)
-    return codes if (codes == values).all() else None
+        codes = values.astype(np.uint8)
+    blank = np.isnan(values)
+    if not ((codes == values) | blank).all():
+        return cells
+    return with_nulls(pl.Series(cells.name, codes), pl.Series(blank))
 
 
 def spelled_alike(texts: pl.Series) -> pl.Series:
@@ -100,11 +117,9 @@ def clean(inputs: Sequence[Marks], reading: RaterReading) -> Labels:
             _check_numbers(marks, labels.slice(start, len(texts)), at)
     kind = pl.Enum(order if len(order) else labels.drop_nulls().unique().sort())
     notes = [*_merged(typed, labels), *_left_blank(placeholders)]
-    each = (
-        labels[start:].cast(kind).gather(at)
-        for (_, at), start in zip(found, starts.tolist(), strict=False)
-    )
-    return Labels(pl.concat(each, rechunk=True), notes)
+    each = zip(found, starts.tolist(), strict=False)
+    columns = [labels[start:].cast(kind).gather(at) for (_, at), start in each]
+    return Labels(pl.concat(columns, rechunk=True), notes)
 
 
 def _check_numbers(marks: Marks, labels: pl.Series, position: Ints) -> None:

@@ -13,7 +13,7 @@ from textgauge.core.notes import Note
 from textgauge.formats.cells import as_keys, as_numbers, as_text
 from textgauge.formats.names import fold
 from textgauge.formats.raters import columns
-from textgauge.formats.raters.labels import ABSTAIN, distinct_cells, spelled_alike
+from textgauge.formats.raters.labels import ABSTAIN, as_bytes, distinct_cells, spelled_alike
 from textgauge.formats.raters.marks import Marks, RaterReading
 from textgauge.formats.side import text_column
 from textgauge.formats.table import VALUE, Table, first_true
@@ -127,10 +127,11 @@ def _wide(table: Table, items: list[str], free: list[str], reading: RaterReading
     )
     rows = columns.rows_of(table, items, {"raters": listing(raters)}, raters, [note] * bool(others))
     abstains = _abstains(table, raters, reading)
-    filled = np.stack([_is_filled(column, abstains).to_numpy() for column in cells], axis=1)
-    row, rater = np.divmod(np.flatnonzero(filled).astype(np.uint32), np.uint32(len(raters)))
-    label = pl.concat(cells, rechunk=True).gather(rater * np.uint32(len(table)) + row)
-    return Marks(rows, raters, row, rater, label, abstains)
+    label = pl.select(pl.concat_arr(cells)).to_series().explode()
+    filled = _is_filled(label, abstains)
+    cell = filled.arg_true().to_numpy()
+    row = cell // len(raters)
+    return Marks(rows, raters, row, cell - row * len(raters), label.filter(filled), abstains)
 
 
 def _is_filled(cells: pl.Series, abstains: bool) -> pl.Series:
@@ -180,7 +181,8 @@ def _abstains(table: Table, raters: list[str], reading: RaterReading) -> bool:
         return reading.format == "snorkel"
     if table.headed and not all(fold(column).startswith("lf") for column in raters):
         return False
-    if any(table[column].dtype.is_float() or table.is_nested(column) for column in raters):
+    kinds = [table[column].dtype for column in raters]
+    if not all(kind.is_signed_integer() or kind == pl.String for kind in kinds):
         return False
     cells = [table[column].cast(pl.Int64, strict=False) for column in raters]
     return not any(c.has_nulls() for c in cells) and pl.concat(cells).min() == -1
@@ -201,7 +203,7 @@ def _unpacked(table: Table, reading: RaterReading) -> Table:
                 f"the matrix has {len(table)} rows and {width} columns, so its rows may be raters",
                 "Give it a row per item. If it has that already, say --format wide.",
             )
-        flat, _ = flatten(table[VALUE])
+        flat = as_bytes(flatten(table[VALUE])[0])
         cells = {str(n + 1): flat.gather_every(width, n) for n in range(width)}
         return replace(table, frame=pl.DataFrame(cells))
     numbered = [None, *map(str, range(len(table.columns) - 1))]

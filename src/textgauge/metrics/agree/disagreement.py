@@ -48,20 +48,20 @@ class Disagreement(Statistic):
 
     def count(self, examples: Examples) -> Tally:
         votes = Votes.of(examples)
-        sizes, cells = votes.sizes, votes.cells
+        sizes, (item, label, n) = votes.sizes, votes.cells
         if self.distance == "none":
-            apart = sizes * sizes - np.bincount(cells.row, cells.n * cells.n, len(sizes))
+            apart = sizes * sizes - np.bincount(item, n * n, len(sizes))
         else:
-            values = votes.labels["value"].to_numpy()[cells.column]
-            far = distance_sums(cells.n, values, Groups(cells.row), self.distance)
-            apart = np.bincount(cells.row, cells.n * far, len(sizes))
+            values = votes.labels["value"].to_numpy()[label]
+            far = distance_sums(n, values, Groups(item), self.distance)
+            apart = np.bincount(item, n * far, len(sizes))
         weight = (sizes if self.per_rating else sizes > 0).astype(np.float64)
         share = ratio(weight, sizes, 0.0)
         if self.by_rater:
             keys, labels = _labels_by_rater(votes, share)
         else:
-            shares = cells.n if self.per_rating else cells.n * share[cells.row]
-            keys, labels = votes.labels, Entries(cells.column, cells.row, shares)
+            keys = votes.labels
+            labels = Entries(label, item, n if self.per_rating else n * share[item])
         observed = ratio(apart * share, sizes - 1, 0.0)
         counts: dict[str, Count] = {
             "items": sizes > 0,
@@ -79,7 +79,8 @@ def _labels_by_rater(votes: Votes, share: Floats) -> tuple[pl.DataFrame, Entries
     used, key = compact(rater * votes.labels.height + votes.label)
     rater, label = np.divmod(used, max(votes.labels.height, 1))
     keys = votes.labels[label].insert_column(0, names.sort().gather(rater).alias("rater"))
-    return keys, Entries(key, votes.item, share[votes.item])
+    item = np.repeat(np.arange(len(share)), votes.sizes)
+    return keys, Entries(key, item, share[item])
 
 
 @dataclass(frozen=True, kw_only=True)

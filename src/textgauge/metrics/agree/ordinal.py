@@ -12,7 +12,7 @@ from textgauge.core.examples import Examples
 from textgauge.core.metric import Statistic
 from textgauge.core.tally import Count, Entries, Tally, Totals
 from textgauge.metrics.agree.disagreement import corrected
-from textgauge.metrics.agree.votes import Groups, Votes, compact, tabulate
+from textgauge.metrics.agree.votes import Votes, compact
 
 MOST_COINCIDENCES = 20_000_000
 
@@ -21,27 +21,31 @@ MOST_COINCIDENCES = 20_000_000
 class Coincidences(Statistic):
     """`pairs` of a `low` and a `high` value that met in one item, over its ratings less one.
 
-    Where both values are the same, the count is that of the value's ratings.
+    A value's `ratings` stand under the key that pairs it with itself.
     """
 
     def count(self, examples: Examples) -> Tally:
         votes = Votes.of(examples)
         values, step = np.unique(votes.labels["value"].to_numpy(), return_inverse=True)
-        cells = tabulate(votes.item, step[votes.label], len(votes.sizes), len(values))
-        items, index = Groups(cells.row), np.arange(len(cells.row))
-        onward = np.repeat(items.starts + items.lengths, items.lengths) - index
+        item, label, n = votes.cells
+        index = np.arange(len(item))
+        onward = np.bincount(item).cumsum()[item] - index - 1
         if onward.sum() > MOST_COINCIDENCES:
             raise InputError(
                 f"ordinal alpha would weigh {onward.sum():,} pairs of values, "
                 f"and the limit is {MOST_COINCIDENCES:,}",
                 "Round the ratings, or use alpha(level=interval).",
             )
-        low, high = np.repeat(index, onward), ranges(index, onward)
-        item = cells.row[low]
-        weight = cells.n[low] * np.where(low == high, 1, cells.n[high] / (votes.sizes[item] - 1))
-        used, key = compact(cells.column[low] * len(values) + cells.column[high])
-        lows, highs = np.divmod(used, max(len(values), 1))
-        counts: dict[str, Count] = {"items": votes.sizes > 0, "pairs": Entries(key, item, weight)}
+        low, high = np.repeat(index, onward), ranges(index + 1, onward)
+        width, met = len(values), item[low]
+        own = step * (width + 1)
+        used, key = compact(np.concatenate([own, step[label[low]] * width + step[label[high]]]))
+        counts: dict[str, Count] = {
+            "items": votes.sizes > 0,
+            "ratings": Entries(key[label], item, n),
+            "pairs": Entries(key[len(own) :], met, n[low] * n[high] / (votes.sizes[met] - 1)),
+        }
+        lows, highs = np.divmod(used, max(width, 1))
         keys = pl.DataFrame({"low": values[lows], "high": values[highs]})
         return Tally(len(votes.sizes), counts, keys)
 
@@ -54,8 +58,7 @@ class Ranks:
         self.own = low == high
         self.low: Ints = np.cumsum(self.own) - 1
         self.high: Ints = np.searchsorted(low[self.own], high)
-        self.pairs = totals["pairs"]
-        self.ratings = self.pairs[:, self.own]
+        self.pairs, self.ratings = totals["pairs"], totals["ratings"][:, self.own]
         ranks = self.ratings.cumsum(1) - self.ratings / 2
         self.gaps = ranks[:, self.high] - ranks[:, self.low]
         self.size = self.ratings.sum(1)
@@ -72,9 +75,9 @@ class Ranks:
         pull = 4 * (self.pairs * self.gaps)[0]
         by_rank = np.bincount(self.high, pull, width) - np.bincount(self.low, pull, width)
         # One more rating lifts each higher value by a whole rank, and its own by half.
-        observed = 2 * self.gaps[0] ** 2
-        observed[self.own] = by_rank[::-1].cumsum()[::-1] - by_rank / 2
-        growth = np.zeros_like(observed)
-        growth[self.own] = ratio(3 * (size**2 - ratings**2), self.cubes)
-        growth[self.own] -= ratio(1, size * (size - 1))
-        return {"pairs": ratio(self.observed * growth - observed, self.expected)}
+        observed = by_rank[::-1].cumsum()[::-1] - by_rank / 2
+        growth = ratio(3 * (size**2 - ratings**2), self.cubes) - ratio(1, size * (size - 1))
+        return {
+            "pairs": ratio(-2 * self.gaps[0] ** 2, self.expected),
+            "ratings": ratio(self.observed * growth - observed, self.expected)[self.low],
+        }

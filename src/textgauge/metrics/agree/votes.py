@@ -20,10 +20,10 @@ _MOST_CELLS_PER_ENTRY = 4
 
 
 class Cells(NamedTuple):
-    """The filled cells of a table of counts, sorted by row and then by column."""
+    """An `item` got a `label` `n` times. Sorted by item and then by label."""
 
-    row: Ints
-    column: Ints
+    item: Ints
+    label: Ints
     n: Numbers
 
 
@@ -33,7 +33,6 @@ class Votes:
 
     sizes: Ints
     """Each item's number of ratings, or zero."""
-    item: Ints
     label: Ints
     labels: pl.DataFrame
     """Each `label` with its `value` on the scale, if it has one; sorted by value, then label."""
@@ -48,14 +47,20 @@ class Votes:
             labels = labels.sort("value", "label")
             if not labels["code"].is_sorted():
                 label = np.argsort(labels["code"].to_numpy())[label]
-            item = np.repeat(np.arange(len(sizes)), sizes)
-            _flattened[examples] = Votes(sizes, item, label, labels.drop("code"), ratings)
+            _flattened[examples] = Votes(sizes, label, labels.drop("code"), ratings)
         return _flattened[examples]
 
     @cached_property
     def cells(self) -> Cells:
-        """How often each item got each label."""
-        return tabulate(self.item, self.label, len(self.sizes), self.labels.height)
+        width = max(self.labels.height, 1)
+        # Fresh memory costs more than the arithmetic, so the numbers stay as narrow as they can.
+        end = len(self.sizes) * width
+        cell = np.arange(0, end, width, np.uint32 if end < 2**32 else np.int64).repeat(self.sizes)
+        np.add(cell, self.label, out=cell, casting="unsafe")
+        cell.sort()
+        n, filled = (part.to_numpy() for part in pl.Series(cell).rle().struct.unnest())
+        item = filled // width
+        return Cells(item, filled - item * width, n.astype(np.float64))
 
 
 # Settling and each statistic all start from the same arrays.
@@ -68,20 +73,6 @@ def shared_ratings(examples: Examples) -> tuple[pl.Series, Ints]:
     if 1 not in sizes:
         return ratings, sizes
     return ratings.filter(np.repeat(sizes > 1, sizes)), np.where(sizes > 1, sizes, 0)
-
-
-def tabulate(row: Ints, column: Ints, height: int, width: int) -> Cells:
-    flat = np.multiply(row, width, dtype=np.int64)
-    flat += column
-    if height * width <= _MOST_CELLS_PER_ENTRY * len(flat):
-        table = np.bincount(flat)
-        filled = np.flatnonzero(table > 0)
-        counts = table[filled]
-    else:
-        filled, counts = np.unique(flat, return_counts=True)
-    rows = filled // max(width, 1)
-    filled -= rows * width
-    return Cells(rows, filled, counts.astype(np.float64))
 
 
 def compact(codes: Ints) -> tuple[Ints, Ints]:
