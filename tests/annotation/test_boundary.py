@@ -49,7 +49,7 @@ def test_a_proposal_fails_the_check_until_it_is_ruled_and_is_not_made_again(cli)
         ).status
         == 0
     )
-    assert "None of the 3 bad cases is new" in cli(*command, "-o", "again.toml").out
+    assert "Nothing is new among 3 bad cases" in cli(*command, "-o", "again.toml").out
     assert "one of the inputs" in cli(*command, "-o", "g.toml", "--replace").err
 
 
@@ -61,7 +61,7 @@ def test_only_the_last_fortnight_counts(cli):
     assert [case["text"] for case in proposals()] == ["ab1"]
     cli(*command, "--days", 60)
     assert len(proposals()) == 2
-    assert "None of the 0" in cli(*command, "--days", 1).out
+    assert "among 0 bad cases" in cli(*command, "--days", 1).out
 
 
 def test_entities_that_regressed(cli):

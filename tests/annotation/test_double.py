@@ -36,7 +36,7 @@ def test_the_lots_never_change():
 
 
 def test_the_second_annotator_works_blind_and_agree_reads_the_sheet(cli):
-    items(400).with_columns(hint="label").write_csv("first.csv")
+    items(400).with_columns(hint=pl.lit("surely a")).write_csv("first.csv")
     arguments = ["classification", "first.csv", "-o", "second.xlsx", "--guideline", "g.toml"]
     done = cli("annotation", "sample", *arguments, "--json", files={"g.toml": guideline("a", "b")})
     assert rows_of("second.xlsx").columns == ["id", "text", "reference"]

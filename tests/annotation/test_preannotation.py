@@ -122,6 +122,23 @@ def test_a_text_is_as_sure_as_its_least_sure_entity(cli):
     ]
 
 
+@pytest.mark.parametrize("given", [{"X": ["w"]}, ["O", "B-X", "O"], [[1, 2, "X"]]])
+def test_entities_are_placed_in_texts_that_stand_apart(cli, given):
+    exported(cli, "ner", "p.jsonl", jsonl([{"id": 2, "prediction": given}]))
+    assert suggestions() == [("two", [[1, 2, "X"]], None)]
+
+
+def test_a_column_called_confidence_beats_one_called_score(cli):
+    exported(cli, "classification", "p.csv", "label,score,confidence\na,5,.3\nb,4,.9\nc,1,.5\n")
+    assert [row[2] for row in suggestions()] == [0.3, 0.5, 0.9]
+
+
+def test_doccano_gets_a_file_whose_encoding_it_cannot_mistake(tmp_path):
+    tg.preannotate("classification", ["退款"], path := tmp_path / "o.jsonl", meta=["退钱😀"])
+    assert path.read_bytes().isascii()
+    assert suggestions(path) == [("退钱😀", ["退款"], None)]
+
+
 def test_tags_go_to_label_studio_as_spans_with_every_label_in_its_layout(cli):
     files = {"p.conll": "in O\nNew B-LOC\nYork I-LOC\n", "g.toml": guideline("PER")}
     command = [

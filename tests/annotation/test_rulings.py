@@ -132,6 +132,15 @@ def test_files_that_share_no_item_are_refused(cli):
     assert "no item has two" in cli("annotation", "merge", *files, "-o", "g.csv", files=files).err
 
 
+def test_items_without_ids_are_joined_and_kept_by_their_text(cli):
+    files = {"a.csv": "text,label\np,x\nq,y\n", "b.csv": "text,reference\nq,y\n"}
+    cli("annotation", "merge", *files, "-o", "g.csv", "--item-column", "text", files=files)
+    assert rows_of("g.csv")[:, :2].to_dict(as_series=False) == {
+        "text": ["p", "q"],
+        "reference": ["x", "y"],
+    }
+
+
 def test_several_labels_stay_several(cli):
     files = {
         "a.jsonl": jsonl([{"id": 1, "label": ["x", "y"]}, {"id": 2, "label": ["x"]}]),

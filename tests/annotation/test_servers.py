@@ -78,7 +78,7 @@ def label_studio(tmp_path_factory):
         f"--password {token} --user-token {token} --enable-legacy-api-token"
     )
     with (
-        running([program, *options.split()], port, env=environment),
+        running([program, *options.split()], port, seconds=600, env=environment),
         client(port, headers={"Authorization": f"Token {token}"}) as server,
     ):
         yield server
@@ -167,7 +167,7 @@ def test_doccano(doccano, task, kind, resource, tmp_path):
     upload = doccano.post("/v1/fp/process/", files={"filepond": (rows.name, rows.read_bytes())})
     how = {"format": "JSONL", "task": kind, "column_data": "text", "column_label": "label"}
     imported = finished(doccano.post(f"{home}/upload", json=how | {"uploadIds": [upload.text]}))
-    assert (imported["error"], imported["result"]["error"]) == (None, [])
+    assert (imported["error"], imported["result"]) == (None, {"error": []})
 
     stored = doccano.get(f"{home}/examples").json()["results"]
     assert [

@@ -45,10 +45,10 @@ def eventually(condition, seconds=90):
 
 
 @contextmanager
-def running(command, port, **options):
+def running(command, port, seconds=90, **options):
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, **options) as process:
         try:
-            eventually(lambda: socket.create_connection(("127.0.0.1", port)).close() is None)
+            eventually(lambda: not socket.create_connection(("127.0.0.1", port)).close(), seconds)
             yield
         finally:
             process.terminate()

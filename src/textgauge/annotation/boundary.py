@@ -15,7 +15,7 @@ from textgauge.analysis.cases import Casebook, Filter
 from textgauge.analysis.errors import find_faults
 from textgauge.annotation.guideline import Guideline
 from textgauge.annotation.items import check_count, in_words, legible
-from textgauge.annotation.sheets import Written
+from textgauge.annotation.sheets import Written, counted
 from textgauge.core.arrays import Ints
 from textgauge.core.errors import InputError
 from textgauge.core.examples import Examples
@@ -64,6 +64,8 @@ def propose(
 ) -> Written:
     """The worst cases of each confusion, less those that the guideline has."""
     check_count("limit", limit)
+    if path.suffix.lower() != ".toml":
+        raise InputError("proposals are written as TOML", "End the name with .toml.", file=path)
     rows = book.select(Filter())
     confusions = _confusions(book, rows[is_recent.to_numpy()[rows]])
     bad = sorted({row for own in confusions.values() for row in own})
@@ -73,13 +75,13 @@ def propose(
     known = map(fold, guideline.texts if guideline else ())
     proposals = [(key, shown[row]) for key, row in islice(_turns(confusions, texts, known), limit)]
     if not proposals:
-        return Written(f"None of the {len(bad):,} bad cases is new", [], 0, len(bad))
+        return Written(f"Nothing is new among {counted(len(bad), 'bad case')}", [], 0, len(bad))
     blocks = (_block(book.system.examples.task, key, case) for key, case in proposals)
     with replacing(path) as stream:
         stream.write("\n".join([_HEAD, *blocks]).encode())
     chosen = Counter(key for key, _ in proposals)
     return Written(
-        f"Proposed {len(proposals):,} boundary cases, from {len(bad):,} bad cases",
+        f"Proposed {len(proposals):,} of {counted(len(bad), 'bad case')} as boundary cases",
         [path],
         len(proposals),
         len(bad),

@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from textgauge.annotation.items import by_character, labels_of, mentions, used
+from textgauge.annotation.items import by_character, labels_of, laid_out, mentions, used
 from textgauge.core.examples import SPANS, Examples
 from textgauge.metrics.agree.votes import has_spans
-from textgauge.text.placement import lay_out, tokens_of
 
 AND = " + "
 """Between the labels of one answer, as the readers of ratings join them."""
@@ -129,17 +128,15 @@ def _stretches(given: Mapping[str, Sequence[Mapping[str, Any]]]) -> Iterator[dic
 def _by_character(examples: Examples) -> Examples:
     """Entities that came as tags count tokens. People, and the gold file, count characters."""
     tokens = examples.fields.get_column("tokens", default=pl.Series().clear(len(examples)))
+    items = examples.frame.with_columns(tokens=tokens)
+    if examples.inputs[0].format == "conll" and "text" in items:
+        # Its reader's text is the tokens with spaces, which Chinese does not have.
+        items = items.with_columns(tokens=pl.col("text").str.split(" "), text=None)
     texts, ratings = [], []
-    for row, (item, words) in enumerate(
-        zip(examples.frame.to_dicts(), tokens.to_list(), strict=True)
-    ):
+    for row, item in enumerate(items.to_dicts()):
         text, own = item.get("text"), item["prediction"]
         if item["tags"] is not None:
-            if not (words := words or tokens_of(text or "", item["tags"])):
-                problem, remedy = "its tags have no tokens", "Add a column named tokens."
-                raise examples.error_at(row, problem, remedy)
-            is_conll = examples.inputs[0].format == "conll"
-            text, places = lay_out(words, None if is_conll else text)
+            text, places = laid_out(examples, row, item)
             own = [{**one, "label": by_character(one["label"], places)} for one in own]
         texts.append(text)
         ratings.append(own)

@@ -1,6 +1,7 @@
 """The items that a second person labels too."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
@@ -8,14 +9,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from textgauge.annotation.items import legible
-from textgauge.annotation.sheets import Written
+from textgauge.annotation.items import legible, text_side
+from textgauge.annotation.sheets import Written, counted
 from textgauge.core.arrays import Bools
 from textgauge.core.errors import InputError
 from textgauge.core.examples import Examples
 from textgauge.core.notes import Note
 from textgauge.core.tasks import ScoredTask
-from textgauge.formats.align import align, meta_side
+from textgauge.formats.align import align
 from textgauge.formats.folders import files_of
 from textgauge.formats.inputs import name_of
 from textgauge.formats.labelling import write_for_labelling
@@ -26,7 +27,6 @@ from textgauge.formats.raters.spans import read_conll
 from textgauge.formats.request import Reading
 from textgauge.formats.side import Side, concatenate
 from textgauge.formats.source import is_path, open_source
-from textgauge.formats.table import VALUE
 from textgauge.formats.tables import read_table
 
 FEW = 50
@@ -69,7 +69,7 @@ def sample(
         "条目没有 id；合并两份标注时请使用 --item-column text",
     )
     return Written(
-        f"Drew {len(rows):,} of {len(items):,} items for a second annotator",
+        f"Drew {len(rows):,} of {counted(len(items), 'item')} for a second annotator",
         files,
         len(rows),
         len(items),
@@ -87,12 +87,7 @@ def _side(task: ScoredTask, file: Any, reading: Reading) -> Side:
     table = read_table(file, "prediction", reading)
     if label_studio.claims(table):
         table = items_table(table, label_studio.items_of(table))
-    side = meta_side(table, reading)
-    frame = side.frame.to_dict()
-    if VALUE in side.fields and not table.headed:
-        frame["text"] = side.fields[VALUE]
-    if side.fields.schema.get("tokens") == pl.List(pl.String):
-        frame["tokens"] = side.fields["tokens"]
-    if not frame:
+    side = text_side(table, reading)
+    if not side.frame.width:
         raise table.error("no column is known to hold the text", "Name it with --text-column.")
-    return Side(pl.DataFrame(frame), pl.DataFrame(), side.input, side.notes)
+    return replace(side, fields=pl.DataFrame())

@@ -8,7 +8,7 @@ import polars as pl
 
 from textgauge.annotation.disputes import AND, Annotations, Dispute, Span
 from textgauge.annotation.rulings import Rulings
-from textgauge.annotation.sheets import Written
+from textgauge.annotation.sheets import Written, counted
 from textgauge.core.errors import InputError, listing
 from textgauge.core.examples import SPANS
 from textgauge.core.notes import Note
@@ -28,6 +28,8 @@ def write_gold(work: Annotations, rulings: Rulings, path: Path, *, unfinished: b
             f"{waiting:,} of the items in dispute lack a ruling ({first})",
             "Give the expert's sheets with --rulings, or leave these out with --unfinished.",
         )
+    if names.fold(work.examples.inputs[0].columns.get("id", "")) in names.TEXT[0]:
+        items = items.drop("text", strict=False).rename({"id": "text"})
     fields = work.examples.fields.rename(
         lambda name: f"meta_{name}" if name in items or names.fold(name) in _ANSWERS else name
     )
@@ -40,7 +42,7 @@ def write_gold(work: Annotations, rulings: Rulings, path: Path, *, unfinished: b
         count=waiting,
     )
     return Written(
-        f"Wrote {len(gold):,} of {len(items):,} items",
+        f"Wrote {len(gold):,} of {counted(len(items), 'item')}",
         [path],
         len(gold),
         len(items),
@@ -60,6 +62,8 @@ def _settled(work: Annotations, rulings: Rulings) -> pl.DataFrame:
     ruled = pl.DataFrame(verdicts, schema, orient="row")
     is_shared = pl.lit(work.answers).list.len() > 1
     reference = pl.coalesce("reference", work.answers.list.first())
+    if work.are_spans:
+        reference = reference.list.unique().list.sort()
     return (
         work.examples.frame.with_row_index("row")
         .join(ruled, "row", "left", maintain_order="left")

@@ -1,15 +1,20 @@
 """Examples as people see them: a text, with entities placed by its characters."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
 from textgauge.core.errors import InputError
 from textgauge.core.examples import SPANS, Examples
+from textgauge.formats.align import meta_side
 from textgauge.formats.cells import listed
 from textgauge.formats.raters.spans import decoded
-from textgauge.text.placement import lay_out
+from textgauge.formats.request import Reading
+from textgauge.formats.side import Side
+from textgauge.formats.table import VALUE, Table
+from textgauge.text.placement import Places, lay_out, tokens_of
 
 Span = Mapping[str, Any]
 
@@ -34,40 +39,67 @@ def used(lists: pl.Series) -> dict[str, int]:
     return dict(labels.value_counts().sort("count", "label", descending=[True, False]).rows())
 
 
+def text_side(table: Table, reading: Reading) -> Side:
+    """A table's ids, texts, tokens and fields. A bare list, or a file of lines, is texts."""
+    side = meta_side(table, reading)
+    parts = {"tokens": "tokens"} if side.fields.schema.get("tokens") == _TAGS else {}
+    parts |= {"text": VALUE} if not table.headed and VALUE in side.fields else {}
+    frame = side.frame.to_dict() | {part: side.fields[name] for part, name in parts.items()}
+    return replace(side, frame=pl.DataFrame(frame), fields=side.fields.drop(parts.values()))
+
+
 def legible(examples: Examples) -> Examples:
     """The examples with a ``text``, and with spans in place of entity tags."""
-    texts = examples["text"].to_list() if "text" in examples else [None] * len(examples)
-    if "tokens" in examples:
-        laid = [
-            lay_out(t or [], text)
-            for t, text in zip(examples["tokens"].to_list(), texts, strict=True)
-        ]
-        examples = examples.with_columns(
-            text=pl.Series([text for text, _ in laid], dtype=pl.String)
+    schema = examples.frame.schema
+    tagged = [role for role in ("reference", "prediction") if schema.get(role) == _TAGS]
+    if examples.task == "ner" and tagged:
+        rows = examples.frame.with_columns(tags=pl.col(tagged[0]).list.len()).to_dicts()
+        laid = [laid_out(examples, at, row) for at, row in enumerate(rows)]
+        spans = {
+            role: pl.Series(
+                [
+                    by_character(own, one[1])
+                    for own, one in zip(decoded(examples[role]).to_list(), laid, strict=True)
+                ],
+                dtype=SPANS,
+            )
+            for role in tagged
+        }
+        return examples.with_columns(
+            text=pl.Series([one[0] for one in laid], dtype=pl.String), **spans
         )
-        for role in ("reference", "prediction"):
-            if examples.task == "ner" and examples.frame.schema.get(role) == _TAGS:
-                rows = zip(decoded(examples[role]).to_list(), laid, strict=True)
-                spans = [by_character(own, places) for own, (_, places) in rows]
-                examples = examples.with_columns(**{role: pl.Series(spans, dtype=SPANS)})
-    elif "text" not in examples and examples.task == "ranking":
-        examples = examples.with_columns(text=pl.col("id"))
-    if "text" not in examples:
-        raise InputError(
-            "there is no text for people to read",
-            "Name its column with --text-column, or add a file of ids and texts with --meta.",
-            file=examples.inputs[0].name,
-        )
-    return examples.with_columns(text=pl.col("text").fill_null(""))
+    if "text" in examples:
+        return examples.with_columns(text=pl.col("text").fill_null(""))
+    if "tokens" in examples and SPANS not in schema.values():
+        texts = [lay_out(tokens or [])[0] for tokens in examples["tokens"].to_list()]
+        return examples.with_columns(text=pl.Series(texts, dtype=pl.String))
+    if examples.task == "ranking" and "id" in examples:
+        return examples.with_columns(text=pl.col("id"))
+    remedy = "Name its column with --text-column, or add a file of ids and texts with --meta."
+    raise InputError("there is no text for people to read", remedy, file=examples.inputs[0].name)
 
 
-def by_character(spans: Sequence[Span], places: Sequence[tuple[int, int]]) -> list[Span]:
+def laid_out(examples: Examples, row: int, item: Mapping[str, Any]) -> tuple[str, Places]:
+    """The text of an `item` that has a count of ``tags``, and where the token of each stands."""
+    text = item.get("text")
+    tokens = item.get("tokens") or tokens_of(text or "", item["tags"] or 0)
+    if tokens is None and item["tags"]:
+        raise examples.error_at(row, "its tags have no tokens", "Add a column named tokens.")
+    return lay_out(tokens, text) if tokens else (text or "", [])
+
+
+def by_character(spans: Sequence[Span], places: Places) -> list[Span]:
     """Spans that count tokens, given where each token stands."""
     return [{**s, "start": places[s["start"]][0], "end": places[s["end"] - 1][1]} for s in spans]
 
 
 def mentions(spans: Sequence[Span], text: str) -> str:
-    shown = (f"{text[s['start'] : s['end']]} [{s['label']} {s['start']}-{s['end']}]" for s in spans)
+    shown = (
+        f"{text[s['start'] : s['end']]} [{s['label']} {s['start']}-{s['end']}]"
+        if s["start"] >= 0
+        else f"(not in the text) [{s['label']}]"
+        for s in spans
+    )
     return "; ".join(shown) or "(none)"
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from textgauge.annotation.items import check_count, labels_of, legible, used
-from textgauge.annotation.sheets import Written
+from textgauge.annotation.sheets import Written, counted
 from textgauge.core.examples import Examples
 from textgauge.core.notes import Note
 from textgauge.core.tasks import ScoredTask
@@ -39,7 +39,7 @@ def preannotate(
     offered = list(dict.fromkeys([*labels, *used(labels_of(task, examples.prediction))]))
     files = write_for_labelling(task, items, path, labels=offered)
     return Written(
-        f"Wrote {len(items):,} of {len(examples):,} items, the least confident first",
+        f"Wrote {len(items):,} of {counted(len(examples), 'item')}, the least confident first",
         files,
         len(items),
         len(examples),

@@ -6,15 +6,17 @@ from typing import Any
 import polars as pl
 
 from textgauge.annotation.classes import read_classes
+from textgauge.annotation.items import text_side
 from textgauge.core.examples import Examples
 from textgauge.core.tasks import ScoredTask
-from textgauge.formats.align import align, missing_note, read_meta
+from textgauge.formats import sequences
+from textgauge.formats.align import align, missing_note
 from textgauge.formats.cells import as_numbers
 from textgauge.formats.folders import files_of
 from textgauge.formats.inputs import name_of
 from textgauge.formats.load import load_side, locate
 from textgauge.formats.names import SCORES, fold
-from textgauge.formats.request import Reading, Request
+from textgauge.formats.request import Reading
 from textgauge.formats.side import Side, concatenate
 from textgauge.formats.source import rereadable
 from textgauge.formats.tables import read_table
@@ -24,30 +26,36 @@ _CONFIDENCE = frozenset().union(*SCORES)
 
 def read_predictions(task: ScoredTask, source: Any, meta: Any, reading: Reading) -> Examples:
     """Examples with a ``prediction`` and its ``confidence``, either of which may be null."""
+    texts = None if meta is None else text_side(read_table(locate(meta), "meta", reading), reading)
     files = [rereadable(file, reading.encoding) for file in files_of(source)]
-    side = concatenate([_side(task, file, reading) for file in files], name_of(source))
-    request = Request(task=task, prediction=source, meta=locate(meta), reading=reading)
-    return align(task, side, meta=read_meta(request))
+    side = concatenate([_side(task, file, texts, reading) for file in files], name_of(source))
+    return align(task, side, meta=None if task == "ner" else texts)
 
 
-def _side(task: ScoredTask, file: Any, reading: Reading) -> Side:
+def _side(task: ScoredTask, file: Any, texts: Side | None, reading: Reading) -> Side:
     if task == "classification":
         examples = read_classes(read_table(file, "prediction", reading), reading)
+    elif task == "ner":
+        # Entities are checked against their texts, or found in them, as they are read.
+        examples = sequences.load_side(task, file, "prediction", reading, texts)
     else:
         # What a person can judge of a language model is its text.
         kind = "generation" if task == "perplexity" else task
         examples = load_side(kind, file, "prediction", reading)
-        examples = examples.with_columns(confidence=_confidence(examples, file, reading))
+    frame = examples.frame.with_columns(confidence=_confidence(examples, file, reading))
     unscored = missing_note(examples, examples.prediction.is_null())
     notes = tuple(note for note in examples.notes if note not in unscored)
-    return Side(examples.frame, examples.fields, examples.inputs[0], notes)
+    return Side(frame, examples.fields, examples.inputs[0], notes)
 
 
 def _confidence(examples: Examples, file: Any, reading: Reading) -> pl.Series:
-    """A column of its own or, for entities, the score of the least likely one."""
-    for field in examples.fields:
-        if fold(field.name) in _CONFIDENCE and not field.dtype.is_nested():
-            return as_numbers(field)[0]
+    """A column of that name, or what the scores say. A text is as sure as its weakest entity."""
+    fields = {fold(c.name): c for c in examples.fields if not c.dtype.is_nested()}
+    for spellings in SCORES[1:] if "confidence" in examples else reversed(SCORES):
+        for name in filter(spellings.__contains__, fields):
+            return as_numbers(fields[name])[0]
+    if "confidence" in examples:
+        return examples["confidence"]
     unknown = pl.Series(dtype=pl.Float64).clear(len(examples))
     if examples.task != "ner" or examples.inputs[0].format.startswith("conll"):
         return unknown

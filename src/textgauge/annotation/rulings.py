@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from textgauge.annotation.disputes import AND, Annotations, Answer, Dispute, Span
-from textgauge.annotation.sheets import Written, check_rows_whole, fingerprint, read_sheet
+from textgauge.annotation.sheets import Written, check_rows_whole, counted, fingerprint, read_sheet
 from textgauge.core.errors import InputError, listing, suggest
 from textgauge.formats.names import fold, names
 from textgauge.formats.raters.labels import spelled_alike
@@ -53,8 +53,9 @@ def write_disputes(work: Annotations, ruled: Rulings, path: Path, labels: Sequen
     """Those that are still open. With none, no file is written."""
     disputes = [dispute for dispute in work.disputes if dispute.code not in ruled]
     shared = int((work.answers.list.len() > 1).sum())
+    among = counted(shared, "shared item")
     if not disputes:
-        return Written(f"No disagreement is open among {shared:,} shared items", [], 0, shared)
+        return Written(f"No disagreement is open among {among}", [], 0, shared)
     rows = [(one.item, one.passage, one.in_words(), None, None, one.code) for one in disputes]
     columns = dict.fromkeys(["id", "text", "answers", "ruling", "reason", "code"], pl.String)
     # A drop-down would refuse entities, or several labels, that are typed in.
@@ -66,8 +67,7 @@ def write_disputes(work: Annotations, ruled: Rulings, path: Path, labels: Sequen
         guide=[*(_SPAN_GUIDE if work.are_spans else _LABEL_GUIDE), *_GUIDE, *labels],
     )
     items = len({dispute.row for dispute in disputes})
-    found = f"{len(rows):,} disagreement{'s' * (len(rows) > 1)}"
-    summary = f"Wrote {found}, on {items:,} of {shared:,} shared items"
+    summary = f"Wrote {counted(len(rows), 'disagreement')}, on {items:,} of {among}"
     return Written(summary, [path], len(rows), shared, notes=work.examples.notes)
 
 

@@ -31,6 +31,10 @@ class Written:
     notes: Sequence[Note] = ()
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def new_file(given: Any, replace: bool, inputs: Iterable[Any] = ()) -> Path:
     """A file of that name may hold days of someone's work."""
     path = Path(given).expanduser()

@@ -8,7 +8,7 @@ import polars as pl
 from textgauge.analysis.strata import stratifier
 from textgauge.annotation.estimate import Code
 from textgauge.annotation.items import check_count, in_words, labels_of, legible, used
-from textgauge.annotation.sheets import Written, fingerprint
+from textgauge.annotation.sheets import Written, counted, fingerprint
 from textgauge.core.arrays import Ints
 from textgauge.core.examples import Examples
 from textgauge.core.notes import Note
@@ -49,7 +49,7 @@ def draw(examples: Examples, path: Path, size: int, by: str | None, seed: int) -
         count=pooled,
     )
     return Written(
-        f"Drew {len(rows):,} of {len(examples):,} predictions to be marked right or wrong",
+        f"Drew {len(rows):,} of {counted(len(examples), 'prediction')} to be marked right or wrong",
         [path],
         len(rows),
         len(examples),

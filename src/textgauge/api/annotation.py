@@ -47,7 +47,7 @@ def check_guideline(
         reference_column=reading.label_column,
         reference_format=reading.format,
         encoding=reading.encoding,
-        sheet=reading.sheet,
+        sheet=reading.files.sheet,
     )
 
     def labels_in(source: Any) -> dict[str, int]:

@@ -81,7 +81,8 @@ def write_for_labelling(
     pairs = list(zip(records, suggested, strict=True))
     if tool == "doccano":
         rows = ({**record, "label": _doccano_label(task, one)} for record, one in pairs)
-        _write_text(path, "".join(f"{_json(row)}\n" for row in rows))
+        # In ASCII, since Doccano guesses a file's encoding, and can take UTF-8 for another.
+        _write_text(path, "".join(f"{json.dumps(row, default=str)}\n" for row in rows))
         return [path]
     tasks = (_json(_label_studio_task(task, record, one)) for record, one in pairs)
     _write_text(path, "[\n{}\n]\n".format(",\n".join(tasks)))

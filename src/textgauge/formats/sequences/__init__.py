@@ -39,11 +39,13 @@ def load(request: Request) -> Examples:
     return _finish(align(task, prediction, references, read_meta(request)), sides, reading)
 
 
-def load_side(task: ScoredTask, source: Any, role: str, reading: Reading) -> Examples:
-    """A reference or a prediction by itself."""
+def load_side(
+    task: ScoredTask, source: Any, role: str, reading: Reading, meta: Side | None = None
+) -> Examples:
+    """A reference or a prediction by itself. `meta` may have the texts that it points into."""
     check_formats(reading, FORMATS)
     side, sides = read_side(task, source, [role], reading)
-    return _finish(align(task, side), sides, reading)
+    return _finish(align(task, side, meta=meta), sides, reading)
 
 
 def _are_tagged(sides: dict[str, Marks]) -> bool:

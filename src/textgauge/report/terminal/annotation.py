@@ -6,7 +6,7 @@ from rich.text import Text
 
 from textgauge.annotation.estimate import Estimate
 from textgauge.annotation.guideline import Checked
-from textgauge.annotation.sheets import Written
+from textgauge.annotation.sheets import Written, counted
 from textgauge.report import numbers
 from textgauge.report.terminal.layout import View, notes, score_cell, table, text
 
@@ -26,7 +26,7 @@ def _checked(result: Checked) -> View:
     if result.passed:
         return [text(f"{result.guideline} is complete", "bold green"), *_counts(result.labels)]
     count = len(result.problems)
-    title = f"{result.guideline} has {count:,} problem{'s' * (count > 1)}"
+    title = f"{result.guideline} has {counted(count, 'problem')}"
     problems = [text(f"- {problem}") for problem in result.problems[:_MOST_ROWS]]
     return [text(title, "bold red"), Text("\n").join(problems), *_more(count)]
 
