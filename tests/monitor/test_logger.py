@@ -61,6 +61,15 @@ def test_events_are_written_as_they_were_when_logged(tmp_path):
     ]
 
 
+def test_the_file_stays_where_it_was_named(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    log = EventLog("e")
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    log.log("r1", "baseline", "a")
+    assert len(written(log, tmp_path / "e")) == 1
+
+
 def test_failures_are_counted_and_never_raised(tmp_path, caplog):
     log, loop = EventLog(tmp_path / "no folder" / "e"), []
     loop.append(loop)

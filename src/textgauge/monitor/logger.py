@@ -44,7 +44,7 @@ class EventLog:
         self._address = kafka.address_in(destination)
         if self._address:
             kafka.library()
-        self._destination = destination
+        self._path = Path(destination).absolute()
         self._producer: Any
         self.dropped = 0
         self._next_warning = 0.0
@@ -108,7 +108,7 @@ class EventLog:
     def _write(self, lines: list[_Line]) -> None:
         if self._address is None:
             # Opened each time to follow a rotation; one write, so that processes do not interleave.
-            with Path(self._destination).open("ab", buffering=0) as file:
+            with self._path.open("ab", buffering=0) as file:
                 file.write(b"".join(line.text + b"\n" for line in lines))
             return
         if self._producer is None:
