@@ -156,3 +156,9 @@ def test_tags_meet_spans_through_the_text():
 def test_many_texts_without_entities_may_come_first():
     rows = [{"text": TEXT, "label": []}] * 1000 + [{"text": TEXT, "label": [[2, 7, "风险"]]}]
     assert f1(write("a.jsonl", rows), rows) == 1
+
+
+def test_doccanos_two_layouts_may_share_a_file():
+    records = [*GOLD, {"id": 2, "text": TEXT, "entities": [OFFSETS], "relations": []}]
+    gold = write("gold.jsonl", "\n".join(map(json.dumps, records)))
+    assert f1({1: [], 2: [(2, 7, "风险")]}, gold) == pytest.approx(2 / 3)

@@ -154,3 +154,39 @@ def test_a_reference_alone_is_not_scored_against_its_other_columns(content):
 def test_tags_may_be_bare_types_or_numbers():
     assert f1(write("bare", "a PER PER\nb O LOC\nc ORG ORG\n")) == pytest.approx(0.8)
     assert f1(write("numbers", "a 1 1\nI 0 0\n"), labels=["O", "B-X"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "sentences"),
+    [
+        ("DET NOUN VERB\nPRON VERB ADV\n", 2),
+        ("DT NN .\nPRP$ NN .\n", 2),
+        ("r v n\nn d a\n", 2),
+        ("r v n\nd a\n", 2),
+        ("r v n\n", 1),
+        ("1 2 3\n4 2 1\n", 2),
+        ("代词 动词 名词\n名词 动词 助词\n", 2),
+        ("the DET\ndog NOUN\n", 1),
+        ("dog n\nruns v\n", 1),
+        ("1 dogs 2 N\n2 run 1 V\n", 1),
+        ("我 我 r\n爱 爱 v\n", 1),
+        ("".join(f"WORD{letter} NOUN\n" for letter in "ABCDEFGHIJKLMNOPQRSTUVWXYZ"), 1),
+    ],
+)
+def test_a_few_lines_are_told_to_be_tokens_or_sentences(content, sentences):
+    path = write("tags", content)
+    assert len(read("tagging", path, path)) == sentences
+
+
+@pytest.mark.parametrize("content", ["I PRON\nOK INTJ\n", "DT NN\nPRP VB\n", "r v\nn a\n"])
+def test_lines_that_could_be_either_are_not_guessed_at(content):
+    path = write("tags", content)
+    with pytest.raises(InputError, match="--reference-format conll or --reference-format lines"):
+        read("tagging", path, path)
+    for name, sentences in (("conll", 1), ("lines", 2)):
+        assert len(read("tagging", path, path, format=name, reference_format=name)) == sentences
+
+
+def test_an_empty_line_among_sentences_of_one_length_is_a_missing_answer():
+    gold = write("gold", "B-PER O O\nO O B-ORG\nO B-LOC O\n")
+    assert f1(write("predicted", "B-PER O O\n\nO B-LOC O\n"), gold) == 0.8

@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
-import polars as pl
-
 from textgauge.core.notes import Note
 from textgauge.formats.cells import as_numbers, text_of
 from textgauge.formats.table import Table
@@ -72,14 +70,19 @@ def _mean(ratings: list[Any]) -> Any:
 
 
 def with_answers(table: Table, answers: Mapping[str, list[Any]], task: str) -> Table:
-    """The table with a column for each role. An item that nobody has annotated is no example."""
+    """The table with a column for each role."""
     columns = {}
     for role, cells in answers.items():
         if task != "ratings" and all(cell is None or len(cell) == 1 for cell in cells):
             cells = [cell and cell[0] for cell in cells]
         columns[role] = column_of(cells)
     table = replace(table, frame=table.frame.with_columns(**columns))
-    done = pl.Series([cell is not None for cell in answers.get("reference", [])], dtype=pl.Boolean)
+    return annotated(table) if "reference" in answers else table
+
+
+def annotated(table: Table) -> Table:
+    """An item that nobody has annotated is no example."""
+    done = table["reference"].is_not_null()
     if done.all():
         return table
     note = Note(

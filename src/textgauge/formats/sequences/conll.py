@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from statistics import fmean
 
 import polars as pl
 
@@ -10,7 +11,7 @@ from textgauge.formats.names import fold
 from textgauge.formats.sequences.columns import TOKENS, count_names
 from textgauge.formats.source import Source
 from textgauge.formats.table import Table, first_true, line_numbers
-from textgauge.text.tags import is_entity_tag
+from textgauge.text.tags import OUTSIDE, is_entity_tag
 
 DOCUMENT = "document"
 MOST_COLUMNS = 200
@@ -18,12 +19,18 @@ MOST_COLUMNS = 200
 _CONLLU = ("index", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 _CELL = r"[^ \t]+"
 _WORD_AND_TAG = re.compile(r"./.|._[^a-z_]+$")
+_UNIVERSAL_TAGS = {
+    *("ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM"),
+    *("PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X"),
+}
+_TAG_LOOKS = [*map(re.compile, (r"\d+", "[A-Z][A-Z$_-]*", "[a-z]{1,2}", "[a-z]{3,5}"))]
+_NEARLY_ALL = 0.8
 _SAMPLE_LINES = 2000
 _TITLE_LINES = 20
 
 
-def claims(source: Source, *, both_sides: bool) -> bool:
-    """Whether a text file has a token on each line, and not a sentence."""
+def claims(source: Source, *, both_sides: bool) -> bool | None:
+    """Whether a text file has a token on each line, and not a sentence. None if either could be."""
     lines = [line for line in source.head.split("\n")[:_SAMPLE_LINES] if line.strip()]
     lines = [line.rstrip() for line in lines if not line.startswith(("# ", "-DOCSTART-"))]
     rows = [line.split() for line in lines]
@@ -31,7 +38,7 @@ def claims(source: Source, *, both_sides: bool) -> bool:
         return bool(rows)
     if any(count_names(re.split("[\t,;|]", line)) > 1 for line in lines[:_TITLE_LINES]):
         return False
-    is_even = Counter(map(len, rows)).most_common(1)[0][1] >= 0.8 * len(rows)
+    is_even = Counter(map(len, rows)).most_common(1)[0][1] >= _NEARLY_ALL * len(rows)
     if _most("\t" in line and " " in line.rpartition("\t")[2] for line in lines):
         return is_even and len(rows) > _TITLE_LINES
     if _most(len(row) == 1 for row in rows):
@@ -39,7 +46,7 @@ def claims(source: Source, *, both_sides: bool) -> bool:
     if _most(all(map(_WORD_AND_TAG.search, row)) and not is_entity_tag(row[-1]) for row in rows):
         return False
     has_breaks = is_even and bool(re.search(r"\S\s*\n\s*\n\s*\S", source.head))
-    return both_sides or has_breaks or not _are_tags(rows)
+    return both_sides or _start_with_words(rows, has_breaks)
 
 
 def read_conll(source: Source) -> Table:
@@ -69,24 +76,33 @@ def read_conll(source: Source) -> Table:
 
 
 def _most(conditions: Iterable[bool]) -> bool:
-    counts = Counter(conditions)
-    return counts[True] > counts[False]
+    return fmean(conditions) > 0.5
 
 
 def _is_header(cells: Sequence[str]) -> bool:
     return count_names(cells) > 1 and any(fold(cell) in TOKENS for cell in cells)
 
 
-def _are_tags(rows: Sequence[Sequence[str]]) -> bool:
-    """Whether the lines start and end with tags, so that neither end is a column of words."""
-    first, later = {row[0] for row in rows}, {cell for row in rows for cell in row[1:]}
-    # Capitals suggest a tag, unless the tags are seen to look otherwise.
-    if any(is_entity_tag(cell) and "-" in cell for cell in first | later):
-        return (
-            sum(is_entity_tag(row[0]) and is_entity_tag(row[-1]) for row in rows) > 0.8 * len(rows)
-            or first <= later
-        )
-    return sum(row[0] in later or row[0].isupper() for row in rows) > 0.8 * len(rows)
+def _start_with_words(rows: Sequence[Sequence[str]], has_breaks: bool) -> bool | None:
+    """A tag that starts a sentence is like the other tags, and a word is not."""
+    ends = ((row[0], row[-1]) for row in rows)
+    if fmean(_is_known_tag(a) and (z.isupper() or _is_known_tag(z)) for a, z in ends) > _NEARLY_ALL:
+        return False
+    # A lemma repeats its own word, and a head some word's number.
+    later = {cell for first, *rest in rows for cell in rest if cell != first}
+    recurring = fmean(r[0] in later and r[0].isdecimal() == r[-1].isdecimal() for r in rows)
+    if has_breaks or len(rows) > _TITLE_LINES or any("-" in c and is_entity_tag(c) for c in later):
+        return has_breaks or recurring <= _NEARLY_ALL
+    # Too few lines for tags to recur: only their looks are left to go by.
+    cells = [cell for row in rows for cell in row if any(map(str.isalnum, cell))]
+    if recurring < 0.5 and not any(all(map(look.fullmatch, cells)) for look in _TAG_LOOKS):
+        return True
+    return None if recurring <= _NEARLY_ALL and all(len(row) == 2 for row in rows) else False
+
+
+def _is_known_tag(cell: str) -> bool:
+    """A bare B or I may be a word."""
+    return cell == OUTSIDE or cell in _UNIVERSAL_TAGS or (len(cell) > 1 and is_entity_tag(cell))
 
 
 def _shape(texts: pl.Series) -> tuple[str, int]:

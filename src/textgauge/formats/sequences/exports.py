@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import polars as pl
-
 from textgauge.core.notes import Note
 from textgauge.formats.layouts import doccano, label_studio
-from textgauge.formats.layouts.annotations import Annotation, items_table
+from textgauge.formats.layouts.annotations import Annotation, annotated, items_table
 from textgauge.formats.request import Reading
 from textgauge.formats.table import Table
 from textgauge.formats.tables.memory import column_of
@@ -40,7 +38,7 @@ def read_export(table: Table, roles: Sequence[str], reading: Reading) -> Table |
             raise table.error(f"no span belongs to {control!r}", f"Leave out --{role}-column.")
         frame = plain.frame.with_columns(**{role: column_of(cells)})
         plain = replace(plain, frame=frame, notes=(*plain.notes, *_several_note(work)))
-    return _annotated(plain) if "reference" in roles else plain
+    return annotated(plain) if "reference" in roles else plain
 
 
 def spans_of(annotation: Annotation, control: object = None) -> list[Any]:
@@ -62,15 +60,3 @@ def _several_note(work: Sequence[Sequence[Annotation]]) -> list[Note]:
         count=count,
     )
     return [note] if count else []
-
-
-def _annotated(table: Table) -> Table:
-    done = pl.Series([cell is not None for cell in table.values("reference")], dtype=pl.Boolean)
-    if done.all():
-        return table
-    note = Note(
-        "{count:item of the export has|items of the export have} no annotation, so no reference",
-        "导出文件中 {count:,} 条数据尚未标注，没有参考答案",
-        count=len(done) - int(done.sum()),
-    )
-    return replace(table.take(done.arg_true()), notes=(*table.notes, note))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from textgauge.core.notes import Note
@@ -18,7 +19,7 @@ from textgauge.formats.sequences.entities import Entity, LayoutError, entities_i
 from textgauge.formats.sequences.exports import read_export
 from textgauge.formats.sequences.marks import Marks
 from textgauge.formats.side import Side, side_of, text_column
-from textgauge.formats.source import is_path, open_source
+from textgauge.formats.source import Source, is_path, open_source
 from textgauge.formats.table import Table
 from textgauge.formats.tables import detect_format, read_table
 from textgauge.formats.tables.memory import column_of
@@ -62,14 +63,24 @@ def _table(value: Any, roles: Sequence[str], reading: Reading) -> Table:
     if not is_path(value):
         return read_table(tags.quick_column(value), roles[-1], reading)
     source, given = open_source(value, reading.encoding), reading.format_of(roles[-1])
-    is_plain = given is None and detect_format(source) in {"lines", "tsv", "csv"}
-    if is_plain and "\r" in source.head.strip() and "\n" not in source.head.strip():
-        raise source.error("its lines end in CR alone", "Save it with LF or CRLF line ends.")
-    if given in ("conll", "conllu") or (
-        is_plain and source.suffix != ".csv" and conll.claims(source, both_sides=len(roles) > 1)
-    ):
+    if given in ("conll", "conllu") or (given is None and _is_conll(source, roles)):
         return conll.read_conll(source)
     return read_table(source, roles[-1], reading, names=NAMES)
+
+
+def _is_conll(source: Source, roles: Sequence[str]) -> bool:
+    if detect_format(source) not in {"lines", "tsv", "csv"}:
+        return False
+    if "\r" in source.head.strip() and "\n" not in source.head.strip():
+        raise source.error("its lines end in CR alone", "Save it with LF or CRLF line ends.")
+    verdict = source.suffix != ".csv" and conll.claims(source, both_sides=len(roles) > 1)
+    if verdict is None:
+        option = "--format" if roles[-1] == "prediction" else "--reference-format"
+        raise source.error(
+            "a line could hold a word and its tag, or the tags of a whole sentence",
+            f"Say which, with {option} conll or {option} lines.",
+        )
+    return verdict
 
 
 def _plain(
@@ -89,17 +100,25 @@ def _plain(
         return table, reading
     if rows.has_entity_rows(table):
         return rows.gather_entities(table, reading), reading
-    return _under_labels(table), reading
+    return _in_one_column(table), reading
 
 
-def _under_labels(table: Table) -> Table:
-    """Records whose keys are the labels, as PaddleNLP's UIE writes them."""
+def _in_one_column(table: Table) -> Table:
+    """Records that keep their entities under several keys.
+
+    PaddleNLP's UIE has a key for each label, and Doccano's name for them depends on the project.
+    """
     nested = [column for column in table.columns if table.is_nested(column)]
-    if not nested or count_names(nested):
+    usual = [column for column in nested if count_names([column])]
+    if nested and not usual:
+        cells: list[Any] = replace(table, frame=table.frame.select(nested)).records()
+    elif len(usual) > 1 and np.sum([table[c].is_not_null() for c in usual], axis=0).max() == 1:
+        rows = zip(*map(table.values, usual), strict=True)
+        cells = [next((cell for cell in row if cell is not None), None) for row in rows]
+    else:
         return table
-    records = replace(table, frame=table.frame.select(nested)).records()
-    frame = table.frame.drop(nested).to_dict() | {"entities": column_of(records)}
-    return replace(table, frame=pl.DataFrame(frame))
+    frame = table.frame.drop(usual or nested).to_dict() | {"entities": column_of(cells)}
+    return replace(table, frame=pl.DataFrame(frame), encoded=table.encoded - {"entities"})
 
 
 def _filled(
