@@ -213,3 +213,22 @@ def test_a_run_without_ranks_is_read_and_one_with_swapped_columns_is_not(write):
     assert mrr(write("run", "1 Q0 20 1.5\n1 Q0 10 2.5\n2 Q0 30 1\n"), JUDGMENTS) == 0.75
     with pytest.raises(InputError, match="column 4 holds fractions"):
         ranked(write("run", "1 Q0 10 2.5 1 s\n1 Q0 20 1.5 2 s\n"), JUDGMENTS)
+
+
+def test_a_line_for_each_query_under_its_id(write):
+    run = write("run.jsonl", '{"2": {"30": 0.5}}\n\n{"1": {"10": 0.9, "20": 0.1}}\n')
+    assert mrr(run, write("qrels.json", '{"1": [20]}\n{"2": [30]}\n')) == 0.75
+    with pytest.raises(InputError, match="already stands"):
+        mrr(write("twice.jsonl", '{"1": [10]}\n{"1": [20]}\n'), JUDGMENTS)
+    with pytest.raises(InputError, match="line 2"):
+        mrr(write("bare.jsonl", '{"1": [10]}\n[20]\n'), JUDGMENTS)
+
+
+def test_the_index_of_a_series_names_queries_or_documents_unless_it_numbers_rows():
+    table = pd.DataFrame({"qid": [2, 1, 1], "doc": [30, 10, 20], "score": [5, 9, 2]})
+    groups = table.groupby("qid", sort=False)
+    assert mrr(groups["doc"].apply(list), JUDGMENTS) == 0.75
+    assert mrr(pd.Series({"2": ["30"], "1": ["10", "20"]}), JUDGMENTS) == 0.75
+    assert mrr(pd.Series(RUN.values(), index=[2, 1]), JUDGMENTS) == 0.75
+    assert mrr({q: rows.set_index("doc")["score"] for q, rows in groups}, JUDGMENTS) == 0.75
+    assert mrr({q: rows.set_index("qid")["doc"] for q, rows in groups}, JUDGMENTS) == 0.75

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
 from functools import lru_cache
 from itertools import chain, compress, pairwise
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from textgauge.core.arrays import Floats, offsets_of
+from textgauge.core.arrays import Floats, Ints, offsets_of
 from textgauge.core.errors import listing
 from textgauge.formats.cells import as_keys, as_numbers
 from textgauge.formats.json_text import parse_cell
@@ -41,10 +41,13 @@ class _ShapeError(Exception):
 
 def read_nested(queries: Side, cells: Sequence[Any], role: str) -> Listing:
     """`cells` holds the documents of each of the `queries`."""
-    ids_of, values_of, meaning_of = _parsed(queries, cells, role)
+    ids_of, holders, meaning_of = _parsed(queries, cells, role)
+    # Dicts hold their own values.
+    values_in: Callable[[Any], Iterable[Any]] = dict.values if holders is cells else iter
     lengths = np.fromiter(map(len, ids_of), np.int64, len(cells))
     meanings = set(compress(meaning_of, lengths.tolist()))
-    if meanings == {"score"} and lengths.sum() >= _ENOUGH_RANKS and all(map(_counts_up, values_of)):
+    is_telling = meanings == {"score"} and lengths.sum() >= _ENOUGH_RANKS
+    if is_telling and all(map(_counts_up, map(values_in, holders))):
         problem = "each query's scores are 1, 2, 3, ..., so they seem to be ranks"
         raise queries.error(problem, "Give lists of ids, best first; or write scores as 1.0.")
     # Among scored queries, one that is only in order gets its ranks, negated, as scores.
@@ -57,7 +60,7 @@ def read_nested(queries: Side, cells: Sequence[Any], role: str) -> Listing:
     for first, end in pairwise(edges):
         query = np.repeat(np.arange(first, end, dtype=np.int32), lengths[first:end])
         ids = column_of(list(chain.from_iterable(ids_of[first:end])))
-        value = _numbers(list(chain.from_iterable(map(_values, values_of[first:end]))))
+        value = _numbers(list(chain.from_iterable(map(values_in, holders[first:end]))))
         if is_mixed:
             value = value * np.array([1 if one == "score" else -1 for one in meaning_of])[query]
         _check_ids(queries, ids, query)
@@ -85,12 +88,18 @@ def _parsed(
     return ids, values, meanings
 
 
-def _values(values: Iterable[Any]) -> Iterable[Any]:
-    return values.values() if type(values) is dict else values
-
-
 def _meaning_of_numbers(role: str) -> Meaning:
     return "grade" if role == "reference" else "score"
+
+
+def is_keyed_series(value: Any) -> bool:
+    """A pandas Series whose index holds ids, as `groupby` leaves it, and not just row numbers."""
+    return (
+        hasattr(value, "iloc")
+        and value.ndim == 1
+        and value.index.is_unique
+        and (value.index.name is not None or value.index.inferred_type == "string")
+    )
 
 
 def split_cell(cell: Any) -> Any:
@@ -116,6 +125,8 @@ def split_cell(cell: Any) -> Any:
 
 def _documents_of(cell: Any, role: str) -> _Documents:
     valued = _meaning_of_numbers(role)
+    if is_keyed_series(cell) and not columns.is_among(cell.index.name, columns.QUERY):
+        cell = dict(cell.items()) if cell.dtype.kind in "biuf" else cell
     if isinstance(cell, Mapping):
         return _Documents(cell.keys(), cell.values(), valued)
     items = _items_of(cell, role)
@@ -127,7 +138,7 @@ def _documents_of(cell: Any, role: str) -> _Documents:
 
 
 def _counts_up(scores: Iterable[Any]) -> bool:
-    values = list(_values(scores))
+    values = list(scores)
     ranks = (list(range(first, first + len(values))) for first in (0, 1))
     return len(values) != 1 and all(type(value) is int for value in values) and values in ranks
 
@@ -178,7 +189,7 @@ def _numbers(values: list[Any]) -> Floats:
         return as_numbers(column_of(values))[0].to_numpy()
 
 
-def _check_ids(queries: Side, ids: pl.Series, query: Sequence[int] | Any) -> None:
+def _check_ids(queries: Side, ids: pl.Series, query: Ints) -> None:
     """A matrix of scores, or deeper nesting, must not pass for document ids."""
     if ids.dtype.is_float() or ids.dtype.is_nested() or ids.dtype in (pl.Object, pl.Boolean):
         for row, found in zip(query, ids.to_list(), strict=True):

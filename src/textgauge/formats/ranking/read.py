@@ -7,13 +7,13 @@ from typing import Any
 
 import polars as pl
 
-from textgauge.core.errors import InputError
 from textgauge.core.results import Input
 from textgauge.formats.cells import as_keys, as_numbers
+from textgauge.formats.json_text import parse_cell, parse_json
 from textgauge.formats.ranking import columns, trec
 from textgauge.formats.ranking.listing import Listing
 from textgauge.formats.ranking.long import read_long
-from textgauge.formats.ranking.nested import read_nested, split_cell
+from textgauge.formats.ranking.nested import is_keyed_series, read_nested, split_cell
 from textgauge.formats.request import Reading
 from textgauge.formats.side import Side, side_of
 from textgauge.formats.source import MEBIBYTE, Source, is_path, open_source
@@ -31,16 +31,19 @@ _TYPED_BY_HAND = ("csv", "tsv", "xlsx", "lines")
 
 def read_listing(value: Any, role: str, reading: Reading, *, both: bool = False) -> Listing:
     """A path or values in memory. With `both`, the other role is read from the same input."""
+    value = dict(value.items()) if is_keyed_series(value) else value
     described = Input(role, role, "mapping" if isinstance(value, Mapping) else "list")
-    notes: tuple[Any, ...] = ()
+    queries = Side(pl.DataFrame(), pl.DataFrame(), described, ())
     if is_path(value):
         value = source = open_source(value, reading.encoding)
         found = _format_of(source, role, reading)
         if found in trec.FORMATS:
             return trec.read_trec(source, role, reading.format_of(role))
+        queries = replace(queries, input=Input(role, source.name, found), notes=source.notes)
+        if found == "jsonl" and _is_one_query(parse_cell(source.head.strip().partition("\n")[0])):
+            return _read_by_id(queries, *_keyed_lines(source), role)
         if found == "json":
-            value, described = read_document(source), Input(role, source.name, "json")
-            notes = source.notes
+            value = read_document(source)
             if not _is_by_query(value):
                 value = document_table(value, source)
     if isinstance(value, list | tuple) and value:
@@ -49,16 +52,37 @@ def read_listing(value: Any, role: str, reading: Reading, *, both: bool = False)
         if isinstance(value, Mapping):
             value = table_of(value, role, by_column=True)
         return _read_table(value, role, reading, both)
-    if not isinstance(value, Mapping):
-        if role == "prediction" and len(value) > 1 and all(type(c) in (str, int) for c in value):
-            remedy = "Give a list for each query: [[...]] for a single one."
-            raise InputError("this is one flat list of documents", remedy, file=described.name)
-        return read_nested(Side(pl.DataFrame(), pl.DataFrame(), described, notes), value, role)
-    ids = as_keys(column_of(list(value))).alias("id")
-    queries = Side(ids.to_frame(), pl.DataFrame(), described, notes)
+    if isinstance(value, Mapping):
+        return _read_by_id(queries, list(value), list(value.values()), role)
+    if role == "prediction" and len(value) > 1 and all(type(c) in (str, int) for c in value):
+        remedy = "Give a list for each query: [[...]] for a single one."
+        raise queries.error("this is one flat list of documents", remedy)
+    return read_nested(queries, value, role)
+
+
+def _read_by_id(queries: Side, keys: list[Any], cells: list[Any], role: str) -> Listing:
+    ids = as_keys(column_of(keys)).alias("id")
+    queries = replace(queries, frame=ids.to_frame())
     if ids.null_count():
         raise queries.error("the query is blank", "Give it an id.", row=first_true(ids.is_null()))
-    return read_nested(queries, list(value.values()), role)
+    return read_nested(queries, cells, role)
+
+
+def _is_one_query(record: Any) -> bool:
+    """``{query: documents}``, and not ``{document: score}`` or a record of named columns."""
+    cells = list(record.values()) if isinstance(record, dict) else []
+    return len(cells) == 1 and isinstance(cells[0], list | dict) and _is_by_query(record)
+
+
+def _keyed_lines(source: Source) -> tuple[list[Any], list[Any]]:
+    merged: list[tuple[str, Any]] = []
+    for line, text in enumerate(source.lines(), 1):
+        record = parse_json(text, source.name, line) if text.strip() else {}
+        if not isinstance(record, dict):
+            remedy = "Write each line as the first is: {query: documents}."
+            raise source.error("the line names no query", remedy, line=line)
+        merged += record.items()
+    return [query for query, _ in merged], [cell for _, cell in merged]
 
 
 def _format_of(source: Source, role: str, reading: Reading) -> str:
@@ -125,7 +149,7 @@ def _read_table(value: Any, role: str, reading: Reading, both: bool) -> Listing:
     if next(rest, None) is not None:
         table = next(iter(tables(None)))
     cells = table.values(column)
-    if table.format in _TYPED_BY_HAND or any(str(cell)[:1] == "[" for cell in _texts(cells[:20])):
+    if table.format in _TYPED_BY_HAND or any(type(c) is str and c[:1] == "[" for c in cells[:20]):
         cells = list(map(split_cell, cells))
     other = "reference" if role == "prediction" else "prediction"
     lists = [column, *filter(None, [_list_column(table, other, reading)] if both else [])]
@@ -134,10 +158,6 @@ def _read_table(value: Any, role: str, reading: Reading, both: bool) -> Listing:
         reading = replace(reading, id_column=query)
     queries = side_of(table, role, reading, {}, {role: column}, used=lists)
     return read_nested(queries, cells, role)
-
-
-def _texts(cells: Sequence[Any]) -> list[str]:
-    return [cell for cell in cells if isinstance(cell, str)]
 
 
 def _list_column(table: Table, role: str, reading: Reading) -> str | None:
