@@ -1,4 +1,6 @@
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from scipy.special import log_softmax
 
@@ -107,3 +109,8 @@ def test_bad_array_files(cli):
 def test_bad_arrays(logits, targets, message):
     with pytest.raises(InputError, match=message):
         run(logits, targets)
+
+
+@pytest.mark.parametrize("targets", [pd.Series([1, 0], index=[7, 3]), pl.Series([1, 0])])
+def test_targets_may_be_a_column_of_a_frame(targets):
+    assert value(np.array([[0, -20.0], [0, 0]]), targets) == pytest.approx(31150.13)

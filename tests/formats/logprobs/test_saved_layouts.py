@@ -98,7 +98,7 @@ def test_numbers_as_people_write_them(cli, name, content):
     [
         ("a.txt", "-1 -2\n\n-1 -2.3.4\n", "line 3: '-2.3.4' is not a log-probability"),
         ("a.txt", "The train left.\n", "perplexity(model=gpt2)"),
-        ("a.txt", "-1,5 -2,25\n", "above zero"),
+        ("a.txt", "-1.5 2.25\n", "above zero"),
         ("a.txt", "\n\n", "no examples"),
         ("a.csv", "text,logprob\nrain fell,-12.5\nsoup,-7\n", "sum or its mean"),
         ("a.csv", "colour,size\nred,big\n", "no column"),
@@ -155,3 +155,11 @@ def test_padding_is_not_scored(cli):
     )
     with pytest.raises(InputError, match="may be padding"):
         tg.score("perplexity", prediction=np.nan_to_num(padded))
+
+
+@pytest.mark.parametrize(
+    "content", ["-1,5 -0,5\n-2 -3,0 -8\n", "-1,5;-0,5\n-2,0;-3,0;-8,0\n", "-2,0,-4\n-7,-2\n"]
+)
+def test_a_comma_is_a_decimal_one_unless_it_parts_the_numbers(tmp_path, content):
+    (path := tmp_path / "logprobs.txt").write_text(content)
+    assert tg.score("perplexity", prediction=path)["perplexity"].value == pytest.approx(PERPLEXITY)

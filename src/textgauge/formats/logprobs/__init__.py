@@ -28,7 +28,7 @@ def load(request: Request) -> Examples:
     given = [request.prediction, *request.references]
     prediction, *references = (_opened(value, reading) for value in given)
     name = prediction.name if isinstance(prediction, Source) else "prediction"
-    values, targets = _loaded(prediction), _loaded(references[0]) if references else None
+    values, targets = _loaded(prediction), _targets(references[0]) if references else None
     is_archive = isinstance(prediction, Source) and isinstance(values, Mapping)
     if is_archive or _are_logits(values, targets, reading):
         if any(isinstance(part, Source | Table) for part in (values, targets)) or references[1:]:
@@ -58,6 +58,11 @@ def _opened(value: Any, reading: Reading) -> Any:
 
 def _loaded(value: Any) -> Any:
     return arrays.read_arrays(value) if arrays.is_array_file(value) else value
+
+
+def _targets(value: Any) -> Any:
+    """They are taken by position, which a pandas Series would look up in its index."""
+    return value.to_list() if hasattr(value, "to_list") else _loaded(value)
 
 
 def _are_logits(values: Any, targets: Any, reading: Reading) -> bool:

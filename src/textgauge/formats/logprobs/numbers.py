@@ -10,6 +10,8 @@ from textgauge.core.arrays import offsets_of
 LISTS = pl.List(pl.Float64)
 
 _WORD = r"[^\s,;，\[\]\"']+"
+# Without one of these, a comma is a decimal one: -1,5 -2,25.
+_COMMAS_PART = r"[.\[]|\D,|,\D|,$|^,|,\d+,"
 _NO_VALUE = ["null", "none", "nan", "na"]
 
 
@@ -25,7 +27,10 @@ def parse_numbers(cells: pl.Series) -> pl.Series | Stray:
     # Most files of text give themselves away at once.
     if len(cells) > 1 and isinstance(stray := parse_numbers(cells[:1]), Stray):
         return stray
-    words = cells.str.replace_all("−", "-", literal=True).str.extract_all(_WORD)
+    cells = cells.str.replace_all("−", "-", literal=True)
+    if not cells.str.contains(_COMMAS_PART).any():
+        cells = cells.str.replace_all(",", ".", literal=True)
+    words = cells.str.extract_all(_WORD)
     numbers = words.cast(LISTS, strict=False)
     unread = numbers.explode(empty_as_null=False, keep_nulls=False).is_null()
     if not unread.any():
