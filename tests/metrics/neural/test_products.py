@@ -1,6 +1,7 @@
 import pytest
 
 from support.models import torch
+from textgauge.metrics.neural import products as module
 from textgauge.metrics.neural.products import fast_products
 
 linear = torch.nn.functional.linear
@@ -28,3 +29,26 @@ def test_products_are_unchanged(kind, rows):
     with fast_products(torch.device("cpu")):
         found = products()
     torch.testing.assert_close(found, products())
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [
+        lambda *operands: torch.ops.mkldnn.no_such_operator(*operands),
+        lambda *operands: torch.ops.aten.linear(*operands, "another argument"),
+        lambda *operands: linear(*operands) + 1,
+    ],
+)
+def test_a_release_that_changes_the_private_operator_gets_the_usual_one(monkeypatch, changed):
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
+    monkeypatch.setattr(module, "_works", module._works.__wrapped__)
+    monkeypatch.setattr(module, "_linear", changed)
+    with fast_products(torch.device("cpu")):
+        found = linear(torch.ones(1, 2), torch.ones(1, 2), None)
+    assert found.item() == 2
+
+
+def test_layers_on_another_device_are_left_alone():
+    weight = torch.ones(3, 2, device="meta")
+    with fast_products(torch.device("cpu")):
+        assert linear(weight, weight, None).is_meta
