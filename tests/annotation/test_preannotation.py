@@ -114,7 +114,9 @@ def test_a_text_is_as_sure_as_its_least_sure_entity(cli):
 
     found = [[entity(0, 3, 0.8)], [], [entity(0, 3, 0.99), entity(2, 5, 0.6)]]
     data = jsonl({"id": n, "entities": own} for n, own in enumerate(found, 1))
-    assert "Doccano drops" in exported(cli, "ner", "p.jsonl", data).out
+    said = exported(cli, "ner", "p.jsonl", data).out
+    assert "Doccano drops" in said
+    assert "1 answer has no confidence" in said
     assert suggestions() == [
         ("three", [[0, 3, "X"], [2, 5, "X"]], 0.6),
         ("one", [[0, 3, "X"]], 0.8),
@@ -131,6 +133,11 @@ def test_entities_are_placed_in_texts_that_stand_apart(cli, given):
 def test_a_column_called_confidence_beats_one_called_score(cli):
     exported(cli, "classification", "p.csv", "label,score,confidence\na,5,.3\nb,4,.9\nc,1,.5\n")
     assert [row[2] for row in suggestions()] == [0.3, 0.5, 0.9]
+
+
+def test_a_confidence_that_is_no_number_is_none(cli):
+    exported(cli, "generation", "p.csv", "output,confidence\na,inf\nb,nan\nc,.5\n")
+    assert [row[2] for row in suggestions()] == [0.5, None, None]
 
 
 def test_doccano_gets_a_file_whose_encoding_it_cannot_mistake(tmp_path):

@@ -68,7 +68,7 @@ def legible(examples: Examples) -> Examples:
         return examples.with_columns(
             text=pl.Series([one[0] for one in laid], dtype=pl.String), **spans
         )
-    if "text" in examples:
+    if "text" in examples and (examples["text"].str.len_bytes().sum() or not len(examples)):
         return examples.with_columns(text=pl.col("text").fill_null(""))
     if "tokens" in examples and SPANS not in schema.values():
         texts = [lay_out(tokens or [])[0] for tokens in examples["tokens"].to_list()]

@@ -20,9 +20,10 @@ def preannotate(
 ) -> Written:
     """`labels` are offered in the tool, beside those that were predicted."""
     check_count("limit", limit)
-    confidence = examples["confidence"].fill_nan(None)
     # An item with no answer at all needs a person most.
-    doubt = pl.DataFrame([examples.prediction.is_not_null(), confidence]).with_row_index()
+    doubt = pl.DataFrame(
+        [examples.prediction.is_not_null(), examples["confidence"]]
+    ).with_row_index()
     order = doubt.sort("prediction", "confidence", nulls_last=True, maintain_order=True)["index"]
     chosen = legible(examples.take(order[:limit].to_numpy()))
     own = chosen.frame.select(
@@ -33,9 +34,8 @@ def preannotate(
     )
     if "id" not in own:
         own.insert_column(0, (order[:limit] + 1).alias("row"))
-    items = pl.DataFrame([*own, *chosen.fields.drop(own.columns, strict=False)])
-    if not confidence.count():
-        items = items.drop("confidence")
+    columns = [*own, *chosen.fields.drop(own.columns, strict=False)]
+    items = pl.DataFrame([c for c in columns if c.count() or c.name == "suggestion"])
     offered = list(dict.fromkeys([*labels, *used(labels_of(task, examples.prediction))]))
     files = write_for_labelling(task, items, path, labels=offered)
     return Written(
@@ -71,6 +71,13 @@ def _notes(chosen: Examples, path: Path) -> list[Note]:
         note = Note(
             "no confidence was found, so the file's order stands; add a column named confidence",
             "未找到置信度，保持文件原有顺序；可添加名为 confidence 的列",
+        )
+        notes.append(note)
+    elif unsure := int((chosen["confidence"].is_null() & chosen.prediction.is_not_null()).sum()):
+        note = Note(
+            "{count:answer has no confidence, and comes|answers have no confidence, and come} last",
+            "{count:,} 条预测没有置信度，排在最后",
+            count=unsure,
         )
         notes.append(note)
     if chosen.task == "ner" and tool_of(path) == "doccano" and _overlap(chosen.prediction):

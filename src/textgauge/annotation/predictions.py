@@ -42,7 +42,8 @@ def _side(task: ScoredTask, file: Any, texts: Side | None, reading: Reading) -> 
         # What a person can judge of a language model is its text.
         kind = "generation" if task == "perplexity" else task
         examples = load_side(kind, file, "prediction", reading)
-    frame = examples.frame.with_columns(confidence=_confidence(examples, file, reading))
+    confidence = _confidence(examples, file, reading)
+    frame = examples.frame.with_columns(confidence=pl.when(confidence.is_finite()).then(confidence))
     unscored = missing_note(examples, examples.prediction.is_null())
     notes = tuple(note for note in examples.notes if note not in unscored)
     return Side(frame, examples.fields, examples.inputs[0], notes)
