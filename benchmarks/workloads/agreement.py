@@ -21,6 +21,11 @@ def races(data: Path, scratch: Path) -> Iterator[Race]:
             f"Alpha ({level}), 1M ratings by 5 raters, as a matrix", _matrix(panel), panel, level
         )
 
+    wide = _ratings(RATINGS // 5, per_item=5, raters=5, labels=20)
+    yield _race(
+        "Alpha, 1M ratings of 20 labels by 5 raters, as a matrix", _matrix(wide), wide, "nominal"
+    )
+
     panel.write_csv(file := scratch / "panel.csv")
 
     def pivoted() -> float:
@@ -50,13 +55,16 @@ def races(data: Path, scratch: Path) -> Iterator[Race]:
     )
 
 
-def _ratings(items: int, *, per_item: int, raters: int) -> pl.DataFrame:
-    """Scores from 1 to 5, seven in ten of them the item's true one."""
+def _ratings(items: int, *, per_item: int, raters: int, labels: int = 5) -> pl.DataFrame:
+    """Labels from 1 up, seven in ten of them the item's true one."""
     random = np.random.default_rng(0)
     item = np.repeat(np.arange(items), per_item)
     rater = (random.integers(raters, size=items)[item] + np.arange(len(item))) % raters
-    truth, slips = random.integers(1, 6, items)[item], random.integers(1, 6, len(item))
-    label = np.where(random.random(len(item)) < 0.7, truth, slips)
+    truth, slips = (
+        random.integers(labels, size=items)[item],
+        random.integers(labels, size=len(item)),
+    )
+    label = np.where(random.random(len(item)) < 0.7, truth, slips) + 1
     return pl.DataFrame({"item": item, "rater": rater, "label": label})
 
 

@@ -8,6 +8,7 @@ import pytest
 import textgauge as tg
 from support import studies
 from support.studies import filled, main_round, packet_of
+from textgauge.study.protocol import Options
 
 
 def texts_of(study, rater="rater_a"):
@@ -152,6 +153,20 @@ def test_a_study_that_cannot_work_is_refused_and_leaves_nothing(tmp_path, option
     with pytest.raises(tg.InputError, match=message):
         tg.Study.new(tmp_path / "study", studies.systems(), **options)
     assert not (tmp_path / "study").exists()
+
+
+def test_a_known_answer_shows_the_same_parts_as_the_other_items(tmp_path):
+    texts, known = ["x"] * 160, studies.known_answers().with_columns(input=pl.lit("y"))
+    with pytest.raises(tg.InputError, match="known answer has no reference"):
+        main_round(tmp_path, known=known.drop("reference"), reference=texts)
+    assert not {"Input", "Reference"} & set(texts_of(main_round(tmp_path, known=known)).columns)
+
+
+def test_options_as_a_chinese_team_types_them():
+    typed = Options(raters=["甲，乙、丙"], scale="１～５分", criteria=["流畅性"], language="zh")
+    protocol = typed.protocol()
+    assert (protocol.raters, protocol.scale) == (["甲", "乙", "丙"], range(1, 6))
+    assert protocol.criteria[0].anchors == Options(language="zh").protocol().criteria[0].anchors
 
 
 def test_a_folder_in_use_is_never_written_over(tmp_path):

@@ -79,7 +79,7 @@ def hand_in(study, seed=0, **habits):
 def known_answers(count=8):
     texts = systems(count, seed=99, expert=0)["expert"]
     return pl.DataFrame(truth_of(texts), CRITERIA, orient="row").with_columns(
-        output=pl.Series(texts)
+        output=pl.Series(texts), reference=pl.lit("what an expert wrote")
     )
 
 

@@ -33,7 +33,7 @@ from textgauge.inference.settings import Inference
 if TYPE_CHECKING:
     from textgauge.report.terminal.layout import View
 
-_SEVERAL = ("item_column", "raters", "order", "missing")
+_SEVERAL = ("item_column", "raters", "order", "missing", "sheet")
 
 
 class Agreement(Run):

@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 
 from textgauge.core.arrays import Floats, ratio
-from textgauge.core.metric import Metric, Statistic
 from textgauge.core.results import Score
-from textgauge.core.scale import Scale
 from textgauge.core.tally import Totals
 from textgauge.inference.settings import Inference
-from textgauge.metrics.agree.disagreement import COEFFICIENT, Disagreement, corrected
+from textgauge.metrics.agree.disagreement import LabelMetric, corrected
 from textgauge.metrics.agree.kappa import CohenKappa
+from textgauge.metrics.agree.votes import Distance
 from textgauge.study import measures
 from textgauge.study.folder import Folder
 from textgauge.study.records import Round
@@ -25,18 +24,14 @@ NEAR_CONSTANT = 0.75
 
 
 @dataclass(frozen=True, kw_only=True)
-class FreeKappa(Metric):
+class FreeKappa(LabelMetric):
     """Brennan and Prediger's kappa with quadratic weights: chance picks any score alike."""
 
     steps: int
 
     @property
-    def scale(self) -> Scale:
-        return COEFFICIENT
-
-    @property
-    def statistic(self) -> Statistic:
-        return Disagreement("quadratic")
+    def distance(self) -> Distance:
+        return "quadratic"
 
     def reduce(self, totals: Totals) -> Floats:
         observed = ratio(totals["observed"], totals["weight"])

@@ -19,6 +19,7 @@ FEWEST_TO_CALIBRATE = 10
 
 _COLUMNS = ("code", "source", "reference", "output", "comment")
 _RESULT_COLUMNS = ("id", "system", "rater", "counted")
+_USUAL = {fold(n): said for said in wording.CRITERIA.values() for n in (said[0].en, said[0].zh)}
 _FILE_NAME = re.compile(r"\w([\w .-]{0,38}\w)?")
 
 
@@ -71,7 +72,7 @@ class Options:
 
 def _scale(given: str | tuple[int, int]) -> range:
     spelled = given if isinstance(given, str) else "-".join(map(str, given))
-    ends = re.fullmatch(r"\s*(\d\d?)\s*(?:[-–~:,]|\.\.|to)\s*(\d\d?)\s*", spelled)
+    ends = re.fullmatch(r"\s*(\d\d?)\s*(?:[-–—－~～:,]|\.\.|to|到|至)\s*(\d\d?)\s*分?", spelled)
     if not ends or not int(ends[1]) < int(ends[2]) <= HIGHEST_SCORE:
         remedy = f"Give its ends, between 0 and {HIGHEST_SCORE}, such as 1-5."
         raise InputError(f"the scale cannot be {spelled!r}", remedy)
@@ -79,12 +80,14 @@ def _scale(given: str | tuple[int, int]) -> range:
 
 
 def _raters(given: int | Sequence[str]) -> list[str]:
-    count = given if isinstance(given, int) else 1 if isinstance(given, str) else len(given)
+    if not isinstance(given, int):
+        given = re.split("[,，、]", given if isinstance(given, str) else ",".join(map(str, given)))
+    count = given if isinstance(given, int) else len(given)
     if not 2 <= count <= MOST_RATERS:
         raise InputError(f"a study takes 2 to {MOST_RATERS} raters, not {count}")
     if isinstance(given, int):
         return [f"rater_{letter}" for letter in ascii_lowercase[:given]]
-    names = [str(name).strip() for name in given]
+    names = [name.strip() for name in given]
     for name in names:
         if not _FILE_NAME.fullmatch(name):
             remedy = "It names their packet: use up to 40 letters, digits, spaces and hyphens."
@@ -114,9 +117,10 @@ def _criteria(
 
 def _criterion(spelled: str, scale: range, language: Language) -> Criterion:
     name, _, question = (part.strip() for part in spelled.replace("：", ":", 1).partition(":"))
-    if name not in wording.CRITERIA:
+    if fold(name) not in _USUAL:
         return Criterion(name=name, title=name, question=question)
-    title, usual, *meanings = (note.text(language) for note in wording.CRITERIA[name])
+    title, usual, *meanings = (note.text(language) for note in _USUAL[fold(name)])
+    title = title if name in wording.CRITERIA else name
     anchors = {scale[0]: meanings[0], scale[-1]: meanings[2]}
     if len(scale) % 2:
         anchors[scale[len(scale) // 2]] = meanings[1]

@@ -32,17 +32,11 @@ def start(path: Path, cases: Cases, known: Sequence[Item], options: Options) -> 
     main, spare = _draw(cases, options)
     calibration = min(protocol.calibration, len(spare) // 2)
     _check_enough(protocol, calibration, len(spare), known)
-    items = [*main, *spare, *known]
-    has_inputs = any(item.source for item in main)
-    if has_inputs and not all(item.source for item in known):
-        problem = "a known answer has no input, so raters could tell it from the other items"
-        raise InputError(problem, "Give each one its input, in a column named input.")
+    show_reference = options.show_reference or not any(item.source for item in main)
     protocol = protocol.model_copy(
-        update={
-            "calibration": calibration,
-            "show_reference": options.show_reference or not has_inputs,
-        }
+        update={"calibration": calibration, "show_reference": show_reference}
     )
+    items = [*main, *spare, *(_disguised(item, main, protocol) for item in known)]
     _check_fits(items, protocol)
     # Drawn from the outputs, the codes are the same on every run, yet no rater can work them out.
     content = "".join(record.model_dump_json() for record in (protocol, *items))
@@ -97,6 +91,17 @@ def _check_enough(protocol: Protocol, calibration: int, spare: int, known: Seque
             "without calibration there are no known answers to plant in the main round",
             "Give outputs that an expert has scored with --known FILE.",
         )
+
+
+def _disguised(known: Item, main: Sequence[Item], protocol: Protocol) -> Item:
+    """With the parts that the other items show, no more and no fewer."""
+    for part, column in (("source", "input"), ("references", "reference")):
+        if not any(getattr(item, part) for item in main):
+            known = known.model_copy(update={part: getattr(main[0], part)})
+        elif not getattr(known, part) and (part == "source" or protocol.show_reference):
+            problem = f"a known answer has no {column}, so raters could tell it from the others"
+            raise InputError(problem, f"Give each one its {column}, in a column of that name.")
+    return known
 
 
 def _check_fits(items: Sequence[Item], protocol: Protocol) -> None:

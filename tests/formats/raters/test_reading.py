@@ -3,6 +3,7 @@ import json
 import numpy as np
 import polars as pl
 import pytest
+from xlsxwriter import Workbook
 
 from textgauge.core.errors import InputError
 from textgauge.formats.raters import load_ratings
@@ -108,6 +109,52 @@ def test_a_wide_tables_other_columns_are_no_raters(read):
     table = "id,domain,p,q,r\n1,law,x,x,y\n2,tax,y,y,y\n"
     assert list(read({"r.csv": table})["1"]) == ["p", "q", "r"]
     assert list(read({"r.csv": table}, raters=["p", "r"])["1"]) == ["p", "r"]
+
+
+@pytest.mark.parametrize(
+    "extra", ["最终标签", "仲裁", "是否一致", "平均分", "批次", "label", "Gold Label", "model_pred"]
+)
+def test_what_a_team_adds_beside_the_ratings_is_no_rater(read, extra):
+    table = {"r.csv": f"序号,{extra},甲,乙\n1,1,1,0\n2,0,0,0\n"}
+    assert list(read(table)["1"]) == ["甲", "乙"]
+    assert list(read(table, raters=[extra, "乙"])["1"]) == [extra, "乙"]
+
+
+@pytest.mark.parametrize(
+    "header", ["label,label2,label3", "gold,rater_a", "lf_a_sum,lf_a_all,lf_b_sum,lf_b_all"]
+)
+def test_such_names_may_be_all_the_raters_there_are(read, header):
+    names = header.split(",")
+    assert list(read({"r.csv": f"{header}\n{','.join('1' * len(names))}\n"})["1"]) == names
+
+
+def test_a_sheet_for_each_rater(tmp_path):
+    with Workbook(path := tmp_path / "r.xlsx") as book:
+        for rater, labels in {"a": "xyy", "b": "xx"}.items():
+            sheet = book.add_worksheet(rater)
+            for row, cells in enumerate([("id", "label"), *enumerate(labels, 1)]):
+                sheet.write_row(row, 0, cells)
+    assert by_item(load_ratings([path], RaterReading(sheet=["a", "b"]))) == WANTED
+
+
+def test_several_labels_in_a_cell_agree_in_any_order(read):
+    found = read({"r.csv": "id,a,b\n1,物流、价格,价格； 物流\n2,物流,价格、质量\n"})
+    assert [len(set(one.values())) for one in found.values()] == [1, 2]
+
+
+@pytest.mark.parametrize("label", ["4", "好"])
+def test_a_stroke_is_no_rating(read, label):
+    found = read({"r.csv": f"id,a,b\n1,{label},/\n2,——,{label}\n"})
+    assert found == {"1": {"a": label}, "2": {"b": label}}
+
+
+@pytest.mark.parametrize("odd", ["7", "07", "+7", " 7", "x"])
+def test_many_whole_numbers_are_still_text(read, odd):
+    rows = "".join(f"{n},{n % 9}\n" for n in range(8, 1200))
+    found = read({"a.csv": f"id,label\n{rows}{odd},07\n", "b.csv": f"id,label\n{rows}7,7\n"})
+    assert found["1199"] == {"a": "2", "b": "2"}
+    assert found[odd.strip()]["a"] == "07"
+    assert ("a" in found["7"]) == (odd.strip() == "7")
 
 
 def test_an_item_may_take_several_columns(read):
@@ -223,6 +270,16 @@ def test_a_rater_who_found_no_entity_at_all_still_rated():
         ({"r.csv": "id,a,b\n1,2,3\n2,4,4\nTotal,6,7\n"}, {}, "line 4: .* sums up"),
         ({"r.csv": "a,b\n" + "1,2\n" * 9 + "3,#DIV/0!\n"}, {}, "line 11: .* among numbers"),
         ({"r.csv": "id,label\n1,x\n"}, {}, "two raters"),
+        ({"r.csv": "id,domain,label\n1,law,x\n"}, {}, "two raters"),
+        ({"r.jsonl": lines({"entities": [[0, 1, "X"]], "relations": [{"id": 1}]})}, {}, "two rat"),
+        ({"r.jsonl": lines({"a": [[0, 1, "X"]], "b": "x"})}, {}, "two raters"),
+        ({"r.csv": "甲_流畅,甲_相关,乙_流畅,乙_相关\n1,2,1,2\n"}, {}, "several for each rater"),
+        ({"r.csv": "标注人1,结果1,标注人2,结果2\n甲,x,乙,x\n"}, {}, "several for each rater"),
+        (
+            dict.fromkeys(["a.csv", "b.csv"], "id,标签,人工标注\n1,x,y\n2,y,x\n"),
+            {},
+            "more than one column could hold the labels: 标签, 人工标注",
+        ),
         ({"a.txt": "x\ny\n", "b.txt": "x\n"}, {}, "has 1 row"),
         (
             {"a.csv": "id,text,label\n1,p,x\n", "b.csv": "id,text,label\n1,q,x\n"},

@@ -45,7 +45,9 @@ def rater_reading(
     encoding: Annotated[
         str | None, Option(metavar="NAME", help="The files' encoding, if misread.")
     ] = None,
-    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None,
+    sheet: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A workbook's sheet; or repeat, one a rater.")
+    ] = None,
 ) -> None:
     """The fields of `RaterReading`."""
 

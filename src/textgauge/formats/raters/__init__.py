@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -35,9 +36,13 @@ def load_ratings(
     named = [one for position, source in enumerate(sources, 1) for one in _named(source, position)]
     if not named:
         raise InputError("there are no ratings to read", "Give a table, or one file per rater.")
-    inputs, alone = [], needs_two and len(named) == 1
-    for name, source in named:
-        table = _table(source, name, reading)
+    sheets = [replace(reading, sheet=[name]) for name in reading.sheet] or [reading]
+    inputs, alone = [], needs_two and len(named) * len(sheets) == 1
+    for (name, source), own in product(named, sheets):
+        table = _table(source, name, own)
+        if len(sheets) > 1:
+            name = f"{name or table.name} {own.sheet[0]}" if len(named) > 1 else own.sheet[0]
+            table = replace(table, name=f"{table.name}, sheet {own.sheet[0]}")
         marks = exports.read(table, reading) or tables.read(table, reading, alone=alone)
         given = is_path(source) and name and len(marks.raters) == 1
         inputs.append(replace(marks, raters=[name]) if given else marks)

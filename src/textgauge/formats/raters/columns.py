@@ -1,5 +1,6 @@
 """Which column of a table holds the item, the rater and the label."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
@@ -10,7 +11,7 @@ from textgauge.core.errors import MOST_CHOICES_SHOWN, listing
 from textgauge.core.notes import Note
 from textgauge.formats import names
 from textgauge.formats.cells import as_keys, lists_in
-from textgauge.formats.raters.labels import as_set, unspelled
+from textgauge.formats.raters.labels import as_set, distinct_cells, spelled_alike, unspelled
 from textgauge.formats.raters.marks import RaterReading
 from textgauge.formats.raters.spans import holds_spans, spans_in, tag_counts
 from textgauge.formats.request import Reading
@@ -41,8 +42,15 @@ HEADER_NAMES = frozenset().union(*ITEM, *RATER, *LABEL)
 
 _BOOKKEEPING = names.names(
     "annotation_id created_at updated_at lead_time annotation_approver meta comment comments note "
-    "notes time date timestamp 备注 时间 日期"
+    "notes relations time date timestamp 备注 时间 日期"
 )
+_DERIVED = re.compile(
+    r"(?<![a-z])(final|gold|truth|consensus|majority|adjudicat[a-z]+|agree[a-z]*|mean|average|avg"
+    r"|median|total|sum|std|batch|split|pred|predict[a-z]+|suggestion|confidence)(?![a-z])"
+    r"|最终|仲裁|裁定|多数|金标|标准|一致|平均|均值|总分|合计|方差|批次|预测|预标|置信度"
+)
+
+SAMPLE_ROWS = 5000
 
 
 def are_columns(mapping: Mapping[Any, Any]) -> bool:
@@ -81,6 +89,29 @@ def free_columns(table: Table, reading: RaterReading, skip: Collection[str | Non
         and names.fold(column) not in known
         and table[column].null_count() < len(table)
     ]
+
+
+def is_derived(column: str) -> bool:
+    """Whether it is named for what a team adds to people's ratings: a ruling, a mean, a model's."""
+    return not names.fold(column).startswith("lf") and bool(_DERIVED.search(column.lower()))
+
+
+def labels_used(table: Table, column: str) -> pl.Series:
+    texts, _ = distinct_cells(cells_of(table.take(slice(SAMPLE_ROWS)), column))
+    return spelled_alike(texts.drop_nulls().str.to_lowercase()).unique()
+
+
+def check_unrivalled(table: Table, label: str, free: list[str]) -> None:
+    """The usual name may hold what every rater was sent, and another column their own work."""
+    others = [c for c in free if c != label and not is_derived(c) and not table.is_nested(c)]
+    if not others or table.is_nested(label):
+        return
+    own = set(labels_used(table, label))
+    for other in others:
+        theirs = set(labels_used(table, other))
+        if 2 * len(own & theirs) > len(own | theirs):
+            problem = f"more than one column could hold the labels: {listing([label, other])}"
+            raise table.error(problem, "Choose one with --label-column.")
 
 
 def only_column(table: Table, candidates: list[str]) -> str:

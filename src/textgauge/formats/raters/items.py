@@ -41,6 +41,9 @@ class _Rows:
         if "tags" in self.frame:
             self._check_tags()
 
+    def home_of(self, rows: Ints) -> Ints:
+        return rows if self.are_items else self.home[rows]
+
     def source_of(self, row: int) -> int:
         return int(np.searchsorted(self.starts, row, "right")) - 1
 
@@ -96,10 +99,9 @@ def gather(inputs: Sequence[Marks], reading: RaterReading) -> Examples:
     """An example for each item that has a rating, in the order in which the items first appear."""
     rows = _Rows([marks.rows for marks in inputs])
     row = _chained([marks.row for marks in inputs], rows.starts)
-    home = row if rows.are_items else rows.home[row]
     labels, raters = _labels(inputs, reading), _raters(inputs)
     ratings = pl.DataFrame(
-        {"home": home, "rater": raters, "label": labels.column, "row": row}
+        {"home": rows.home_of(row), "rater": raters, "label": labels.column, "row": row}
     ).drop_nulls("label")
     if reading.raters:
         ratings = ratings.filter(pl.col("rater").is_in(_chosen(raters, reading.raters)))

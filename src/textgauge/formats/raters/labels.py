@@ -10,7 +10,7 @@ from textgauge.core.arrays import Ints
 from textgauge.core.errors import InputError, listing, suggest
 from textgauge.core.examples import SPANS
 from textgauge.core.notes import Note
-from textgauge.formats.cells import as_keys, as_numbers, as_text, text_of
+from textgauge.formats.cells import as_keys, as_numbers, as_text, holds, text_of
 from textgauge.formats.raters.marks import Marks, RaterReading
 from textgauge.formats.table import first_true
 from textgauge.text.lists import flatten, with_nulls
@@ -22,6 +22,8 @@ _MOST_SLIPS = 0.1
 _SPELL_ALIKE = "Spell them alike, or give --ignore-case."
 # A leading zero or very many digits make a code, not a quantity.
 _CODE = r"^0\d|\d{16}$"
+_SEPARATOR = r"\s*[,，、;；|]\s*"
+_STROKE = r"^(?:[/／\\]|[—－]+)$"
 
 
 class Labels(NamedTuple):
@@ -101,7 +103,8 @@ def clean(inputs: Sequence[Marks], reading: RaterReading) -> Labels:
         first = np.argmax(found[source][1] == index - starts[source])
         return inputs[source].rows.error(problem, remedy, row=int(inputs[source].row[first]))
 
-    labels, order = spell(typed), option(reading.order)
+    order = option(reading.order)
+    labels = spell(typed) if len(order) else _in_one_order(spell(typed))
     missing = [*option(reading.missing), *[ABSTAIN] * any(marks.abstains for marks in inputs)]
     placeholders = [label for label in _placeholders(labels) if label not in [*order, *missing]]
     labels = labels.replace([*missing, *placeholders], None)
@@ -152,12 +155,21 @@ def _differing(labels: pl.Series, clash: tuple[int, int]) -> str:
     return f"the labels {labels[clash[0]]!r} and {labels[clash[1]]!r} differ only in case"
 
 
+def _in_one_order(labels: pl.Series) -> pl.Series:
+    """``a;b`` and ``b; a`` are one answer."""
+    if not holds(labels, _SEPARATOR):
+        return labels
+    parts = pl.col("label").str.replace_all(_SEPARATOR, ";").str.split(";").list.sort()
+    return labels.to_frame("label").select(pl.col("label").min().over(parts)).to_series()
+
+
 def _placeholders(labels: pl.Series) -> list[str]:
-    """Among numbers, ``N/A`` and its like are no rating. Among words they are labels."""
+    """A stroke through a cell is no rating. Nor is ``N/A`` among numbers; among words it is."""
+    struck = labels.str.contains(_STROKE)
     numbers, bad = as_numbers(labels)
-    if bad.any() or not labels.filter(numbers.is_not_null()).str.contains(r"\d").any():
-        return []
-    return labels.filter(numbers.is_null()).drop_nulls().unique().sort().to_list()
+    if not (bad & ~struck).any() and holds(labels.filter(numbers.is_not_null()), r"\d"):
+        struck = numbers.is_null()
+    return labels.filter(struck).drop_nulls().unique().sort().to_list()
 
 
 def _case_clash(labels: pl.Series) -> tuple[int, int] | None:
@@ -180,8 +192,8 @@ def _merged(typed: pl.Series, labels: pl.Series) -> list[Note]:
 
 def _left_blank(placeholders: Sequence[str]) -> list[Note]:
     note = Note(
-        "among numbers, these were read as no rating: {shown}",
-        "其余标签均为数字，以下内容按未评分处理：{shown}",
+        "these were read as no rating: {shown}",
+        "以下内容按未评分处理：{shown}",
         shown=listing(placeholders),
     )
     return [note] if placeholders else []

@@ -30,14 +30,16 @@ class RaterReading:
     ignore_case: bool = False
     format: str | None = None
     encoding: str | None = None
-    sheet: str | None = None
+    sheet: Sequence[str] = ()
+    """Several sheets of a workbook are read as several files would be."""
     fields: Sequence[str] = ()
     """Columns that will be sliced by, and so are no raters."""
 
     @property
     def files(self) -> Reading:
         """The options that any reader of files takes."""
-        return Reading(format=self.format, encoding=self.encoding, sheet=self.sheet)
+        sheet = next(iter(self.sheet), None)
+        return Reading(format=self.format, encoding=self.encoding, sheet=sheet)
 
 
 @dataclass(frozen=True, eq=False)

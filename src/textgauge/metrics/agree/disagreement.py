@@ -84,8 +84,8 @@ def _labels_by_rater(votes: Votes, share: Floats) -> tuple[pl.DataFrame, Entries
 
 
 @dataclass(frozen=True, kw_only=True)
-class Coefficient(Metric):
-    """One minus the observed disagreement over the disagreement that chance would give."""
+class LabelMetric(Metric):
+    """Any measure of how far apart the labels of each item are."""
 
     @property
     def scale(self) -> Scale:
@@ -95,14 +95,29 @@ class Coefficient(Metric):
     def distance(self) -> Distance:
         return "none"
 
-    @abstractmethod
-    def partners(self, totals: Totals) -> tuple[Floats, Floats]:
-        """For each key: the summed distance to the ratings that chance pairs it with, and
-        how many those are."""
+    @property
+    def statistic(self) -> Statistic:
+        return Disagreement(self.distance)
 
     def settle(self, examples: Examples) -> Self:
         require_labels(examples, str(self), on_a_scale=self.distance != "none")
         return self
+
+    def support(self, totals: Totals) -> Floats:
+        return totals["items"]
+
+    def why_undefined(self, totals: Totals) -> Note:
+        return ONE_LABEL if totals["items"].any() else NOTHING_SHARED
+
+
+@dataclass(frozen=True, kw_only=True)
+class Coefficient(LabelMetric):
+    """One minus the observed disagreement over the disagreement that chance would give."""
+
+    @abstractmethod
+    def partners(self, totals: Totals) -> tuple[Floats, Floats]:
+        """For each key: the summed distance to the ratings that chance pairs it with, and
+        how many those are."""
 
     def reduce(self, totals: Totals) -> Floats:
         far, many = self.partners(totals)
@@ -120,12 +135,6 @@ class Coefficient(Metric):
             "weight": ratio(missed, totals["weight"]),
             "labels": 2 * missed * (ratio(far, apart) - ratio(many, pairs)),
         }
-
-    def support(self, totals: Totals) -> Floats:
-        return totals["items"]
-
-    def why_undefined(self, totals: Totals) -> Note:
-        return ONE_LABEL if totals["items"].any() else NOTHING_SHARED
 
     def _widest(self, totals: Totals) -> float:
         if self.distance == "none" or totals.keys.is_empty():

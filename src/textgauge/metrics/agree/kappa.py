@@ -2,39 +2,33 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 import polars as pl
 
 from textgauge.core.arrays import Floats, ratio
-from textgauge.core.examples import Examples
 from textgauge.core.family import Definition
-from textgauge.core.metric import Metric, Statistic, Trials
+from textgauge.core.metric import Statistic, Trials
 from textgauge.core.notes import Note
 from textgauge.core.options import option
-from textgauge.core.scale import Scale
+from textgauge.core.scale import SHARE, Scale
 from textgauge.core.tally import Totals
 from textgauge.metrics.agree.disagreement import (
-    COEFFICIENT,
     NOTHING_SHARED,
     Coefficient,
     Disagreement,
+    LabelMetric,
     corrected,
     distances_to_all,
 )
-from textgauge.metrics.agree.votes import Distance, Groups, distance_sums, require_labels
+from textgauge.metrics.agree.votes import Distance, Groups, distance_sums
 
 
 @dataclass(frozen=True, kw_only=True)
-class Agreement(Metric):
+class Agreement(LabelMetric):
     @property
-    def statistic(self) -> Statistic:
-        return Disagreement()
-
-    def settle(self, examples: Examples) -> Self:
-        require_labels(examples, str(self))
-        return self
+    def scale(self) -> Scale:
+        return SHARE
 
     def reduce(self, totals: Totals) -> Floats:
         return np.clip(1 - ratio(totals["observed"], totals["items"]), 0.0, 1.0)
@@ -44,20 +38,10 @@ class Agreement(Metric):
             return None
         return Trials(totals["items"] - totals["observed"], totals["items"])
 
-    def support(self, totals: Totals) -> Floats:
-        return totals["items"]
-
-    def why_undefined(self, totals: Totals) -> Note:
-        return NOTHING_SHARED
-
 
 @dataclass(frozen=True, kw_only=True)
 class FleissKappa(Coefficient):
     """Chance pairs a rating with any rating at all."""
-
-    @property
-    def statistic(self) -> Statistic:
-        return Disagreement()
 
     def partners(self, totals: Totals) -> tuple[Floats, Floats]:
         return distances_to_all(totals["labels"], totals.keys, "none"), totals["weight"][:, None]
@@ -102,20 +86,8 @@ class CohenKappa(Coefficient):
 
 
 @dataclass(frozen=True, kw_only=True)
-class GwetAC(Metric):
+class GwetAC(LabelMetric):
     """Gwet's AC1. Only the items that are hard to label are taken to agree by chance."""
-
-    @property
-    def scale(self) -> Scale:
-        return COEFFICIENT
-
-    @property
-    def statistic(self) -> Statistic:
-        return Disagreement()
-
-    def settle(self, examples: Examples) -> Self:
-        require_labels(examples, str(self))
-        return self
 
     def reduce(self, totals: Totals) -> Floats:
         shares = ratio(totals["labels"], totals["items"][:, None])
@@ -124,9 +96,6 @@ class GwetAC(Metric):
 
     def details(self, totals: Totals) -> Mapping[str, float]:
         return {"categories": totals.keys.height}
-
-    def support(self, totals: Totals) -> Floats:
-        return totals["items"]
 
     def why_undefined(self, totals: Totals) -> Note:
         if not totals["items"].any():

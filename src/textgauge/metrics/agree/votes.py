@@ -55,7 +55,8 @@ class Votes:
         width = max(self.labels.height, 1)
         # Fresh memory costs more than the arithmetic, so the numbers stay as narrow as they can.
         end = len(self.sizes) * width
-        cell = np.arange(0, end, width, np.uint32 if end < 2**32 else np.int64).repeat(self.sizes)
+        kind = np.dtype(np.uint32 if end < 2**32 else np.int64)
+        cell = np.arange(0, end, width, dtype=kind).repeat(self.sizes)
         np.add(cell, self.label, out=cell, casting="unsafe")
         cell.sort()
         n, filled = (part.to_numpy() for part in pl.Series(cell).rle().struct.unnest())

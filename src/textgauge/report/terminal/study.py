@@ -99,7 +99,8 @@ def _next_steps(status: Status) -> Iterator[str]:
         yield f"send each rater who owes ratings their own file from {status.packets}"
         yield f"when it comes back: {run('collect', 'FILE...')}"
     elif status.step == "calibrate":
-        yield f"write the sheets to discuss and another calibration round: {run('next')}"
+        sheets = "the sheets to discuss and " * any(check.failed for check in status.checks)
+        yield f"write {sheets}another calibration round: {run('next')}"
     elif status.step == "main":
         yield f"start the main round with {', '.join(status.raters('admitted'))}: {run('next')}"
     elif status.step == "result":
