@@ -81,6 +81,18 @@ def test_coverage(sizes, rates, size):
         assert (high - low).mean() < 1.4 * 3.92 * (marks @ weights).std() / sum(sizes)
 
 
+@pytest.mark.parametrize("rates", [[0.9, 0.5], [0.6, 1], [0.99, 1]])
+def test_coverage_of_a_label_that_spans_strata(rates):
+    random, sizes, counts, holds = np.random.default_rng(0), [9000, 500], [170, 30], [0.1, 0.8]
+    weights, stratum = np.repeat(np.divide(sizes, counts), counts), np.repeat([0, 1], counts)
+    truth, missed = np.average(rates, weights=np.multiply(sizes, holds)), 0
+    for _ in range(1000):
+        own, right = (random.random(200) < np.take(chance, stratum) for chance in (holds, rates))
+        low, high = weighted_interval(weights[own], right[own], 0.05)
+        missed += not low <= truth <= high
+    assert missed <= 50
+
+
 def test_the_allotment_is_exact_and_fits_each_stratum():
     random = np.random.default_rng(0)
     for _ in range(200):

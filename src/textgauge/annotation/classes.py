@@ -92,9 +92,8 @@ def _decided(
     top = matrix.max_horizontal()
     if stated is None:
         # Snorkel's label model gives every class the same share where no rule fired.
-        stated = scores.largest(matrix).set(
-            (top - matrix.min_horizontal() < 1e-9).fill_null(True), None
-        )
+        is_even = top - matrix.min_horizontal() < 1e-9
+        stated = scores.largest(matrix).set(is_even.fill_null(True), None)
     return stated, 1 / matrix.select((pl.all() - top).exp()).sum_horizontal() if are_logits else top
 
 

@@ -53,21 +53,7 @@ def legible(examples: Examples) -> Examples:
     schema = examples.frame.schema
     tagged = [role for role in ("reference", "prediction") if schema.get(role) == _TAGS]
     if examples.task == "ner" and tagged:
-        rows = examples.frame.with_columns(tags=pl.col(tagged[0]).list.len()).to_dicts()
-        laid = [laid_out(examples, at, row) for at, row in enumerate(rows)]
-        spans = {
-            role: pl.Series(
-                [
-                    by_character(own, one[1])
-                    for own, one in zip(decoded(examples[role]).to_list(), laid, strict=True)
-                ],
-                dtype=SPANS,
-            )
-            for role in tagged
-        }
-        return examples.with_columns(
-            text=pl.Series([one[0] for one in laid], dtype=pl.String), **spans
-        )
+        return _with_spans(examples, tagged)
     if "text" in examples and (examples["text"].str.len_bytes().sum() or not len(examples)):
         return examples.with_columns(text=pl.col("text").fill_null(""))
     if "tokens" in examples and SPANS not in schema.values():
@@ -77,6 +63,16 @@ def legible(examples: Examples) -> Examples:
         return examples.with_columns(text=pl.col("id"))
     remedy = "Name its column with --text-column, or add a file of ids and texts with --meta."
     raise InputError("there is no text for people to read", remedy, file=examples.inputs[0].name)
+
+
+def _with_spans(examples: Examples, roles: Sequence[str]) -> Examples:
+    items = examples.frame.with_columns(tags=pl.col(roles[0]).list.len()).to_dicts()
+    laid = [laid_out(examples, row, item) for row, item in enumerate(items)]
+    columns = {"text": pl.Series([text for text, _ in laid], dtype=pl.String)}
+    for role in roles:
+        spans = map(by_character, decoded(examples[role]).to_list(), (at for _, at in laid))
+        columns[role] = pl.Series(list(spans), dtype=SPANS)
+    return examples.with_columns(**columns)
 
 
 def laid_out(examples: Examples, row: int, item: Mapping[str, Any]) -> tuple[str, Places]:

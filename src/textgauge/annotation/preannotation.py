@@ -1,6 +1,6 @@
 """A system's answers as suggestions for people to correct, the least confident first."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -21,9 +21,7 @@ def preannotate(
     """`labels` are offered in the tool, beside those that were predicted."""
     check_count("limit", limit)
     # An item with no answer at all needs a person most.
-    doubt = pl.DataFrame(
-        [examples.prediction.is_not_null(), examples["confidence"]]
-    ).with_row_index()
+    doubt = examples.frame.select("confidence", pl.col("prediction").is_not_null()).with_row_index()
     order = doubt.sort("prediction", "confidence", nulls_last=True, maintain_order=True)["index"]
     chosen = legible(examples.take(order[:limit].to_numpy()))
     own = chosen.frame.select(
@@ -58,35 +56,29 @@ def _suggestion(task: str, predictions: pl.Series) -> pl.Series:
     return predictions
 
 
-def _notes(chosen: Examples, path: Path) -> list[Note]:
-    notes = []
+def _notes(chosen: Examples, path: Path) -> Iterator[Note]:
     if unanswered := chosen.prediction.null_count():
-        note = Note(
+        yield Note(
             "{count:item has no suggestion, and comes|items have no suggestion, and come} first",
             "{count:,} 条没有预标注，排在最前",
             count=unanswered,
         )
-        notes.append(note)
     if not chosen["confidence"].count():
-        note = Note(
+        yield Note(
             "no confidence was found, so the file's order stands; add a column named confidence",
             "未找到置信度，保持文件原有顺序；可添加名为 confidence 的列",
         )
-        notes.append(note)
     elif unsure := int((chosen["confidence"].is_null() & chosen.prediction.is_not_null()).sum()):
-        note = Note(
+        yield Note(
             "{count:answer has no confidence, and comes|answers have no confidence, and come} last",
             "{count:,} 条预测没有置信度，排在最后",
             count=unsure,
         )
-        notes.append(note)
     if chosen.task == "ner" and tool_of(path) == "doccano" and _overlap(chosen.prediction):
-        note = Note(
+        yield Note(
             "some entities overlap, and Doccano drops those unless the project allows overlapping",
             "部分实体相互重叠；若项目未允许重叠，Doccano 会将其丢弃",
         )
-        notes.append(note)
-    return notes
 
 
 def _overlap(spans: pl.Series) -> bool:
