@@ -127,6 +127,13 @@ def test_the_guideline_admits_a_label_that_nobody_gave(cli, sheet):
     assert gold()["4"] == "Other"
 
 
+def test_a_label_that_a_spreadsheet_took_for_a_number(cli):
+    files = {"a.csv": "id,label\n1,007\n", "b.csv": "id,label\n1,010\n"}
+    cli("annotation", "disagreements", *files, "-o", "d.csv", files=files)
+    merge(cli, "--rulings", fill("d.csv", "ruling", lambda _: "7"), files=files)
+    assert gold() == {"1": "007"}
+
+
 def test_files_that_share_no_item_are_refused(cli):
     files = {"a.csv": "id,label\n1,x\n", "b.csv": "id,label\n01,y\n"}
     assert "no item has two" in cli("annotation", "merge", *files, "-o", "g.csv", files=files).err

@@ -11,8 +11,8 @@ import polars as pl
 from textgauge.annotation.disputes import AND, Annotations, Answer, Dispute, Span
 from textgauge.annotation.sheets import Written, check_rows_whole, counted, fingerprint, read_sheet
 from textgauge.core.errors import InputError, listing, suggest
+from textgauge.formats.cells import as_numbers
 from textgauge.formats.names import fold, names
-from textgauge.formats.raters.labels import spelled_alike
 from textgauge.formats.request import Reading
 from textgauge.formats.sequences.answers import value_in
 from textgauge.formats.sequences.entities import Entity, LayoutError, entities_in
@@ -83,8 +83,7 @@ def read_rulings(
         check_rows_whole(
             table, "text", [fingerprint(one.passage) if one else None for one in about]
         )
-        cells = table["ruling"] if work.are_spans else spelled_alike(table["ruling"])
-        for row, (dispute, cell) in enumerate(zip(about, cells, strict=True)):
+        for row, (dispute, cell) in enumerate(zip(about, table["ruling"], strict=True)):
             if cell is None:
                 continue
             if dispute is None:
@@ -112,6 +111,12 @@ def _answer(cell: str, dispute: Dispute, labels: Sequence[str], *, several: bool
 
 def _label(typed: str, labels: Sequence[str]) -> str:
     alike = [typed] if typed in labels else [x for x in labels if fold(x) == fold(typed)]
+    if not alike:
+        # A spreadsheet turns the label 007 into the number 7.
+        number, *numbers = as_numbers(pl.Series([typed, *labels]))[0]
+        alike = [
+            x for x, own in zip(labels, numbers, strict=True) if own is not None and own == number
+        ]
     if len(alike) != 1:
         remedy = f"{suggest(typed, labels)} A new label must stand in the --guideline."
         raise InputError(f"there is no label {typed[:60]!r}", remedy)
