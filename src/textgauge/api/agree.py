@@ -129,7 +129,7 @@ def rater_reading(
     options: Mapping[str, Any], sliced_by: Iterable[str] = ()
 ) -> tuple[RaterReading, dict[str, Any]]:
     """The options that say how to read ratings, and the rest."""
-    known = {field.name for field in fields(RaterReading)} - {"fields"}
+    known = {field.name for field in fields(RaterReading)} - {"fields", "as_typed"}
     given = {name: value for name, value in options.items() if value is not None}
     for alias, name in (("id_column", "item_column"), ("rater", "raters")):
         if alias in given:

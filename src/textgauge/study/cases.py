@@ -55,7 +55,7 @@ def read_cases(
     answers = [side["reference"].fill_null([]) for side in given if "reference" in side]
     frame = pl.select(row=pl.int_range(len(base))).select(
         id=base["id"] if "id" in base else (pl.col("row") + 1).cast(pl.String),
-        text=pl.coalesce(*texts, pl.lit("")),
+        text=pl.coalesce(*texts, pl.lit("")).str.strip_chars(),
         reference=pl.concat_list(answers) if answers else pl.lit([], pl.List(pl.String)),
     )
     # Space around a text shows in no page, yet could mark a system in a cell.
@@ -85,7 +85,8 @@ def read_known(given: Any, protocol: Protocol, reading: Reading) -> list[Item]:
         raise table.error("the known scores are blank or off the scale", remedy, row=row)
 
     def texts(column: str | None) -> list[str]:
-        return as_text(table[column]).fill_null("").to_list() if column else [""] * len(table)
+        cells = as_text(table[column]) if column else pl.repeat("", len(table), eager=True)
+        return cells.fill_null("").str.strip_chars().to_list()
 
     sources = texts(text_column(table, plain, [output]))
     references = texts(table.find(names.REFERENCE, option="a single column named reference"))
@@ -96,7 +97,7 @@ def read_known(given: Any, protocol: Protocol, reading: Reading) -> list[Item]:
             case=f"known {number}",
             source=source,
             references=[reference] if reference else [],
-            output=text.strip(),
+            output=text,
             systems=[],
             answer={name: score for name, score in answer.items() if score is not None},
         )

@@ -142,6 +142,29 @@ def test_several_labels_in_a_cell_agree_in_any_order(read):
     assert [len(set(one.values())) for one in found.values()] == [1, 2]
 
 
+def test_a_clauses_number_is_no_quantity_unless_numbers_are_padded(read):
+    assert read({"r.csv": "id,a,b\n1,1.10,1.1\n"}) == {"1": {"a": "1.10", "b": "1.1"}}
+    assert read({"r.csv": "id,a,b\n1,1.10,1.1\n2,2.00,2\n"})["1"] == {"a": "1.1", "b": "1.1"}
+
+
+@pytest.mark.parametrize("order", [(), ("4", "5")])
+def test_a_label_that_is_always_typed_alike_can_stay_so(read, order):
+    found = read({"r.csv": "id,a,b\n1,4分,4分\n2,5分,5\n"}, as_typed=True, order=order)
+    assert found == {"1": {"a": "4分", "b": "4分"}, "2": {"a": "5", "b": "5"}}
+
+
+def test_tags_compare_with_spans_only_if_each_stands_on_a_character(read):
+    def files(text):
+        return {
+            "a.jsonl": lines({"text": text, "tags": ["O", "B-X"]}),
+            "b.jsonl": lines({"text": text, "label": [[len(text) - 1, len(text), "X"]]}),
+        }
+
+    assert read(files("甲乙"))["1"] == {rater: [span(1, 2, "X")] for rater in "ab"}
+    with pytest.raises(InputError, match="same tokens"):
+        read(files("to X"))
+
+
 @pytest.mark.parametrize("label", ["4", "好"])
 def test_a_stroke_is_no_rating(read, label):
     found = read({"r.csv": f"id,a,b\n1,{label},/\n2,——,{label}\n"})
@@ -309,6 +332,11 @@ def test_a_rater_who_found_no_entity_at_all_still_rated():
             {"a.jsonl": lines({"tags": ["B-X", "O"]}), "b.jsonl": lines({"tags": ["B-X"]})},
             {},
             "has 1 tags",
+        ),
+        (
+            {"r.jsonl": lines({"a": ["N", "V", "N"], "b": ["N", "N", "V"]})},
+            {},
+            "row for each token",
         ),
     ],
 )

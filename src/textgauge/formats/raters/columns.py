@@ -128,7 +128,11 @@ def cells_of(table: Table, column: str) -> pl.Series:
         return spans_in(table, column)
     if not table.is_nested(column):
         return _with_written_sets(table[column])
-    answers = (cell if isinstance(cell, list | tuple) else [cell] for cell in table.values(column))
+    answers = [cell if isinstance(cell, list | tuple) else [cell] for cell in table.values(column)]
+    for row, answer in enumerate(answers):
+        if len(set(map(str, answer))) < len(answer):
+            problem = f"{column} repeats a label, so it holds a tag for each token and no set"
+            raise table.error(problem, "Give a row for each token.", row=row)
     return pl.Series(list(map(as_set, answers)), dtype=pl.String)
 
 

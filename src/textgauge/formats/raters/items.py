@@ -69,10 +69,14 @@ class _Rows:
         return pl.DataFrame(found)
 
     def _check_tags(self) -> None:
+        """Spans count characters, so they compare only with tags that stand one on each."""
         counts = self.frame["tags"]
+        if "text" in self.frame:
+            tagged = np.repeat(["tags" in side for side in self.sides], np.diff(self.starts))
+            counts = counts.zip_with(pl.Series(tagged), self.frame["text"].str.len_chars())
         if (row := first_true(counts != (first := counts.gather(self.home)))) is not None:
-            problem = f"has {counts[row]} tags here, and {first[row]} from another rater"
-            raise self.error(row, problem, "Give every rater the same tokens.")
+            problem = f"has {counts[row]} tags (or characters) here, {first[row]} from another"
+            raise self.error(row, problem, "Give every rater the same tokens, or all spans.")
 
     def _check_texts(self) -> None:
         texts = self.frame["text"].str.normalize("NFKC").str.replace_all(r"\s+", "")

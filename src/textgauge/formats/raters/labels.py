@@ -21,7 +21,9 @@ _MANY_CELLS = 1000
 _MOST_SLIPS = 0.1
 _SPELL_ALIKE = "Spell them alike, or give --ignore-case."
 # A leading zero or very many digits make a code, not a quantity.
-_CODE = r"^0\d|\d{16}$"
+_CODE = r"^(?:0\d[^.]*|[^.]*\d{16})$"
+_CLAUSE = r"^\d+\.\d*[1-9]0+$"
+_PADDED = r"^0\.|\.00+$"
 _SEPARATOR = r"\s*[,，、;；|]\s*"
 _STROKE = r"^(?:[/／\\]|[—－]+)$"
 
@@ -75,8 +77,9 @@ def as_bytes(cells: pl.Series) -> pl.Series:
 def spelled_alike(texts: pl.Series) -> pl.Series:
     """``4分``, ``４`` and ``4.0`` as ``4``. Other texts stay as they are."""
     numbers, _ = as_numbers(texts)
-    is_number = numbers.is_finite() & texts.str.contains(r"\d")
-    is_number &= ~texts.str.contains(_CODE) | texts.str.contains(r"\.")
+    # 1.10 follows 1.9, unless other cells show that numbers are padded with zeros.
+    codes = _CODE if holds(texts, _PADDED) else f"{_CODE}|{_CLAUSE}"
+    is_number = numbers.is_finite() & texts.str.contains(r"\d") & ~texts.str.contains(codes)
     return as_text(numbers + 0.0).zip_with(is_number.fill_null(False), texts)
 
 
@@ -118,8 +121,11 @@ def clean(inputs: Sequence[Marks], reading: RaterReading) -> Labels:
     if not len(order):
         for marks, (texts, at), start in zip(inputs, found, starts.tolist(), strict=False):
             _check_numbers(marks, labels.slice(start, len(texts)), at)
-    kind = pl.Enum(order if len(order) else labels.drop_nulls().unique().sort())
     notes = [*_merged(typed, labels), *_left_blank(placeholders)]
+    if reading.as_typed:
+        spellings = _sole_spellings(typed, labels)
+        labels, order = labels.replace(spellings), order.replace(spellings)
+    kind = pl.Enum(order if len(order) else labels.drop_nulls().unique().sort())
     each = zip(found, starts.tolist(), strict=False)
     columns = [labels[start:].cast(kind).gather(at) for (_, at), start in each]
     return Labels(pl.concat(columns, rechunk=True), notes)
@@ -181,12 +187,20 @@ def _case_clash(labels: pl.Series) -> tuple[int, int] | None:
     return (twins["index"][0][0], twins["index"][0][1]) if twins.height else None
 
 
+def _spellings(typed: pl.Series, labels: pl.Series) -> pl.DataFrame:
+    return pl.DataFrame({"label": labels, "typed": typed}).drop_nulls().unique()
+
+
+def _sole_spellings(typed: pl.Series, labels: pl.Series) -> dict[str, str]:
+    return dict(_spellings(typed, labels).filter(pl.col("label").is_unique()).rows())
+
+
 def _merged(typed: pl.Series, labels: pl.Series) -> list[Note]:
-    pairs = pl.DataFrame({"typed": typed, "label": labels}).drop_nulls().unique()
-    changed = pairs.filter(pl.col("label").is_duplicated(), pl.col("typed") != pl.col("label"))
+    is_respelled = pl.col("label").is_duplicated() & (pl.col("typed") != pl.col("label"))
+    changed = _spellings(typed, labels).filter(is_respelled)
     if changed.is_empty():
         return []
-    shown = listing(f"{old} = {new}" for old, new in changed.sort("label", "typed").head(6).rows())
+    shown = listing(f"{old} = {new}" for new, old in changed.sort("label", "typed").head(6).rows())
     return [Note("read as one label: {shown}", "按同一标签处理：{shown}", shown=shown)]
 
 

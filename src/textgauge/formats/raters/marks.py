@@ -34,6 +34,8 @@ class RaterReading:
     """Several sheets of a workbook are read as several files would be."""
     fields: Sequence[str] = ()
     """Columns that will be sliced by, and so are no raters."""
+    as_typed: bool = False
+    """Whether a label that is always typed alike, such as ``4分``, stays so."""
 
     @property
     def files(self) -> Reading:
