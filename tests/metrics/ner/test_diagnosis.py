@@ -2,6 +2,7 @@ import polars as pl
 import pytest
 
 from support.laws import value_of
+from support.reading import read
 from support.sequences import examples_of, spans_in
 from textgauge.core.errors import InputError
 from textgauge.metrics.catalog import create
@@ -72,7 +73,18 @@ def test_evidence_without_words():
     assert marked(gold) == [("B-PER", "missed", "PER")]
     [(gold, predicted)] = ask(FAMILY.evidence, examples_of([[(3, 5, "A")]], [[(-2, 0, "A")]]))
     assert marked(gold) == [("[3, 5)", "missed", "A")]
-    assert marked(predicted) == [("[not in the text]", "spurious", "A")]
+    assert marked(predicted) == [("(not in the text)", "spurious", "A")]
+
+
+def test_evidence_spells_the_mentions_that_the_text_lacks():
+    answers = ['{"A": ["Bo"]}', '{"A": ["Al", "Bo"], "B": ["Zed"]}']
+    examples = read("ner", answers, [{"text": "Bo left", "label": [[0, 2, "A"]]}] * 2)
+    _, (_, predicted) = ask(FAMILY.evidence, examples)
+    assert marked(predicted) == [
+        ("Bo", "correct", "A"),
+        ("Zed (not in the text)", "spurious", "B"),
+        ("Al (not in the text)", "spurious", "A"),
+    ]
 
 
 def test_character_spans():

@@ -23,7 +23,10 @@ _GIVE_TEXT = "Add a column named text to one of the files."
 
 
 def as_spans(sides: dict[str, Marks], texts: Texts) -> tuple[dict[str, pl.Series], list[Note]]:
-    """A column of `SPANS` for each side with entities, and the ``text`` that they point into."""
+    """A column of `SPANS` for each side with entities, and the ``text`` that they point into.
+
+    If some predicted mentions are not in their text, ``unfound`` lists them in their spans' order.
+    """
     texts, notes = list(texts), []
     spanned = {role: marks for role, marks in sides.items() if marks.entities is not None}
     for marks in sides.values():
@@ -37,8 +40,12 @@ def as_spans(sides: dict[str, Marks], texts: Texts) -> tuple[dict[str, pl.Series
         _place_all(rows.get("reference"), rows["prediction"], texts, spanned["prediction"])
     else:
         _place_all(rows["reference"], [None] * len(texts), texts, spanned["reference"])
-    notes += _unfound_note(rows.get("prediction", []))
     columns = {role: _column(entities) for role, entities in rows.items()}
+    predicted = rows.get("prediction", [])
+    if unfound := [entity for row in predicted for entity in row or () if entity.end == 0]:
+        lists = [[one.mention or "" for one in row or () if one.end == 0] for row in predicted]
+        columns["unfound"] = pl.Series(lists, dtype=pl.List(pl.String))
+        notes.append(_unfound_note(unfound))
     if any(texts):
         columns["text"] = pl.Series(texts, dtype=pl.String)
     return columns, notes
@@ -109,18 +116,14 @@ def _mentions(entities: Sequence[Entity]) -> list[str]:
     return [entity.mention or "" for entity in entities if entity.start is None]
 
 
-def _unfound_note(prediction: Rows) -> list[Note]:
-    unfound = [entity for row in prediction for entity in row or () if entity.end == 0]
-    if not unfound:
-        return []
-    note = Note(
+def _unfound_note(unfound: Sequence[Entity]) -> Note:
+    return Note(
         "{count:predicted entity is not in the text, and is a false positive|predicted entities "
         "are not in the text, and are false positives} (first: {first!r})",
         "{count:,} 个预测实体不在原文中，按误识别计（首个：{first!r}）",
         count=len(unfound),
         first=(unfound[0].mention or unfound[0].label)[:60],
     )
-    return [note]
 
 
 def _column(rows: Rows) -> pl.Series:

@@ -1,6 +1,6 @@
 """The kinds of error in NER, and the marked texts that show them."""
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 from functools import partial
 
 import numpy as np
@@ -52,9 +52,10 @@ KINDS = {
 
 def diagnose(examples: Examples, metric: Metric) -> Diagnosis:
     outcomes = _outcomes(examples, metric)
-    labels = pl.concat([pl.Series([None], dtype=pl.String), outcomes.gold.labels])
-    wanted = labels.gather(outcomes.of_gold(outcomes.gold.label) + 1)
-    offered = labels.gather(outcomes.of_predicted(outcomes.predicted.label) + 1)
+    # Position -1, which is no span, takes the null at the end.
+    labels = outcomes.gold.labels.extend_constant(None, 1)
+    wanted = labels.gather(outcomes.of_gold(outcomes.gold.label))
+    offered = labels.gather(outcomes.of_predicted(outcomes.predicted.label))
     table = pl.DataFrame(
         {
             "row": outcomes.row,
@@ -120,18 +121,25 @@ def _passages(
     kind[involved[involved >= 0]] = outcomes.kind[involved >= 0]
     marks: list[list[Mark]] = [[] for _ in texts]
     columns = (spans.row.tolist(), spans.start.tolist(), spans.end.tolist(), kind, spans.names)
-    for row, start, end, outcome, label in sorted(zip(*columns, strict=True)):
+    for row, start, end, outcome, label in zip(*columns, strict=True):
         marks[row].append(Mark(start, end, OUTCOMES[outcome], label))
-    return [_passage(side, text, found) for text, found in zip(texts, marks, strict=True)]
+    unfound = optional_column(examples, "unfound")
+    return [_passage(side, *parts) for parts in zip(texts, marks, unfound, strict=True)]
 
 
-def _passage(side: Side, text: str | None, marks: list[Mark]) -> Passage:
+def _passage(side: Side, text: str | None, marks: list[Mark], unfound: list[str] | None) -> Passage:
     """Entities that cannot be shown in the text are written out after it."""
-    shown = [mark for mark in marks if text and mark.start >= 0]
+    mentions = iter(unfound or ())
+    apart = [
+        (mark, f"{next(mentions, '')} (not in the text)".lstrip())
+        for mark in marks
+        if mark.start < 0
+    ]
+    shown = sorted((mark for mark in marks if mark.start >= 0), key=astuple)
+    if not text:
+        apart, shown = apart + [(mark, f"[{mark.start}, {mark.end})") for mark in shown], []
     written = text or ""
-    for mark in marks:
-        if not text or mark.start < 0:
-            place = "[not in the text]" if mark.start < 0 else f"[{mark.start}, {mark.end})"
-            written += f" {place}" if written else place
-            shown.append(replace(mark, start=len(written) - len(place), end=len(written)))
+    for mark, place in apart:
+        written += f" {place}" if written else place
+        shown.append(replace(mark, start=len(written) - len(place), end=len(written)))
     return Passage(side, written, tuple(shown))
