@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
-from textgauge.core.arrays import offsets_of
+from textgauge.formats.table import first_true
+from textgauge.text.lists import flatten, place_of
 
 LISTS = pl.List(pl.Float64)
 
@@ -32,12 +32,9 @@ def parse_numbers(cells: pl.Series) -> pl.Series | Stray:
         cells = cells.str.replace_all(",", ".", literal=True)
     words = cells.str.extract_all(_WORD)
     numbers = words.cast(LISTS, strict=False)
-    unread = numbers.explode(empty_as_null=False, keep_nulls=False).is_null()
+    unread = flatten(numbers)[0].is_null()
     if not unread.any():
         return numbers
-    flat = words.explode(empty_as_null=False, keep_nulls=False)
-    places = (unread & ~flat.str.to_lowercase().is_in(_NO_VALUE)).arg_true()
-    if places.is_empty():
-        return numbers
-    ends = offsets_of(words.list.len().fill_null(0).to_numpy())[1:]
-    return Stray(int(np.searchsorted(ends, places[0], "right")), flat[places[0]][:40])
+    flat, lengths = flatten(words)
+    first = first_true(unread & ~flat.str.to_lowercase().is_in(_NO_VALUE))
+    return numbers if first is None else Stray(place_of(first, lengths)[0], flat[first][:40])

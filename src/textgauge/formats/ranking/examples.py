@@ -16,12 +16,13 @@ from textgauge.formats.cells import as_keys
 from textgauge.formats.ranking import columns
 from textgauge.formats.ranking.judgments import distinct_judgments, judgment_lists
 from textgauge.formats.ranking.listing import SWAPPED, Entries, Listing
-from textgauge.formats.ranking.order import rank_run, renumbered
+from textgauge.formats.ranking.order import rank_run
 from textgauge.formats.ranking.read import FORMATS, read_listing
 from textgauge.formats.request import Reading, Request
 from textgauge.formats.side import Side
 from textgauge.formats.source import is_path, open_source
 from textgauge.formats.tables import check_formats, read_table
+from textgauge.text.lists import flatten
 
 _SAMPLE = 2000
 
@@ -39,7 +40,8 @@ def load(request: Request) -> Examples:
     meta = None if request.meta is None else _read_meta(request, reference)
     examples = align("ranking", prediction, [reference], meta, is_part=request.shard is not None)
     numbers = examples["number"]
-    rankings = rank_run(run, renumbered(judged, numbers.fill_null(-1).to_numpy()))
+    in_run = replace(judged, query=numbers.fill_null(-1).to_numpy()[judged.query])
+    rankings = rank_run(run, in_run.in_query_order())
     frame = examples.frame.drop("number").with_columns(prediction=rankings.gather(numbers))
     examples = _without_unjudged(replace(examples, frame=frame))
     # A file that holds both sides gives its notes twice.
@@ -137,8 +139,7 @@ def _notes(examples: Examples, judged: Entries) -> Iterator[Note]:
             count=count,
             names=_names(examples, examples.prediction.is_null()),
         )
-    retrieved = examples.prediction.explode(empty_as_null=False, keep_nulls=False)
-    documents = retrieved.struct.field("document")
+    documents = flatten(examples.prediction)[0].struct.field("document")
     if len(documents) and len(judged) and not _share_any(documents, judged.document):
         yield Note(
             "no retrieved document is in the judgments; check that both use the same ids "

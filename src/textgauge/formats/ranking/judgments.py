@@ -3,20 +3,12 @@
 import numpy as np
 import polars as pl
 
-from textgauge.formats.ranking.listing import (
-    Entries,
-    Listing,
-    by_query,
-    lists_by_query,
-    repeated_rows,
-)
+from textgauge.formats.ranking.listing import Entries, Listing, lists_by_query, repeated_rows
 
 
 def distinct_judgments(listing: Listing) -> Entries:
     """All judgments in order of query. One that is repeated with the same grade counts once."""
-    entries = Entries.concat(listing.batches)
-    if (entries.query[1:] < entries.query[:-1]).any():
-        entries = entries.take(by_query(entries.query))
+    entries = Entries.concat(listing.batches).in_query_order()
     listing.check(entries)
     later, first = repeated_rows(entries, entries.keys())
     if not len(later):

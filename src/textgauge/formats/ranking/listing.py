@@ -34,6 +34,10 @@ class Entries:
     def take(self, rows: Ints | slice) -> "Entries":
         return Entries(self.query[rows], self.document[rows], self.value[rows], self.line[rows])
 
+    def in_query_order(self) -> "Entries":
+        is_mixed = (self.query[1:] < self.query[:-1]).any()
+        return self.take(by_query(self.query)) if is_mixed else self
+
     def keys(self) -> Ints:
         """A hash of each pair of query and document."""
         hashes: Ints = self.document.hash().to_numpy()
@@ -128,10 +132,7 @@ def collect(batches: Iterable[Batch]) -> tuple[pl.Series, list[Entries], tuple[N
     collected, drift = [], 0
     for batch in batches:
         own = np.array([numbers.setdefault(name, len(numbers)) for name in batch.ids], np.int32)
-        entries = replace(batch.entries, query=own[batch.entries.query])
-        if (entries.query[1:] < entries.query[:-1]).any():
-            entries = entries.take(by_query(entries.query))
-        collected.append(entries)
+        collected.append(replace(batch.entries, query=own[batch.entries.query]).in_query_order())
         drift += batch.drift
     contrary = Note(
         "the run's scores rise as its ranks get worse; higher scores were put first and the ranks "

@@ -5,7 +5,6 @@ already in order, as most are, is not sorted, and only the documents that matter
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -61,12 +60,6 @@ def rank_run(run: Listing, judged: Entries | None = None) -> pl.Series:
 
     ranked = pl.concat(map_chunks(rank_shard, len(edges) - 1, 1, "Ranking"))
     return lists_by_query(run, ranked[:, 1:], ranked["query"].to_numpy())
-
-
-def renumbered(judged: Entries, numbers: Ints) -> Entries:
-    """The judgments under their queries' numbers in the run, where -1 is a query that it lacks."""
-    query = numbers[judged.query]
-    return replace(judged, query=query).take(np.argsort(query, kind="stable"))
 
 
 def _between(batches: Sequence[Entries], first: int, end: int) -> Entries:

@@ -18,9 +18,10 @@ from textgauge.core.metric import Metric, Statistic
 from textgauge.core.notes import Note
 from textgauge.core.options import option
 from textgauge.core.parallel import map_chunks
+from textgauge.core.progress import announce
 from textgauge.core.tally import Tally, Totals, stack
 from textgauge.text.scripts import Scripts, scripts_of
-from textgauge.text.tokens import Tokenizer, interleave
+from textgauge.text.tokens import Tokenizer, Tokens, interleave
 
 TokenizerName = Literal[
     "auto",
@@ -105,6 +106,14 @@ def refuse_long(batch: Batch, sizes: Ints, most: int, unit: str) -> None:
             "Split it into sections, each an example of its own.",
             role=role,
         )
+
+
+def announce_slow(batch: Batch, tokens: Tokens, most_cells: int, wait: str) -> None:
+    """For work that grows with the product of two texts' lengths: name the pair that is slowest."""
+    cells = tokens.lengths[tokens.predictions] * tokens.lengths[tokens.references]
+    if cells.max(initial=0) >= most_cells:
+        name = batch.examples.name_of(batch.start + int(tokens.pair_groups[cells.argmax()]))
+        announce(f"{name} is very long, so {wait}")
 
 
 def check_order(name: str, order: int, least: int = 1) -> None:

@@ -11,7 +11,6 @@ from textgauge.core.family import Definition
 from textgauge.core.metric import Metric
 from textgauge.core.notes import Note
 from textgauge.core.options import option
-from textgauge.core.progress import announce
 from textgauge.core.scale import Scale
 from textgauge.core.tally import Totals
 from textgauge.metrics.generation.base import (
@@ -19,6 +18,7 @@ from textgauge.metrics.generation.base import (
     TextMetric,
     TextStatistic,
     TokenizedMetric,
+    announce_slow,
     refuse_long,
 )
 from textgauge.text.distance import Distance, edit_distances
@@ -32,10 +32,7 @@ SLOW_CELLS = 10**10
 def distances(batch: Batch, tokens: Tokens, distance: Distance = "levenshtein") -> Ints:
     """Each pair's edit distance. The work is quadratic, so a long wait is announced or refused."""
     refuse_long(batch, tokens.lengths, MOST_TOKENS, "tokens")
-    cells = tokens.lengths[tokens.predictions] * tokens.lengths[tokens.references]
-    if cells.max(initial=0) >= SLOW_CELLS:
-        name = batch.examples.name_of(batch.start + int(tokens.pair_groups[cells.argmax()]))
-        announce(f"{name} is very long; its edit distance may take up to a minute")
+    announce_slow(batch, tokens, SLOW_CELLS, "its edit distance may take up to a minute")
     return edit_distances(tokens, distance)
 
 

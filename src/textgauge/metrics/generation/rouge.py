@@ -11,9 +11,14 @@ from textgauge.core.family import Definition
 from textgauge.core.metric import Statistic
 from textgauge.core.notes import Note
 from textgauge.core.options import option
-from textgauge.core.progress import announce
 from textgauge.core.tally import Totals
-from textgauge.metrics.generation.base import Batch, TextStatistic, TokenizedMetric, refuse_long
+from textgauge.metrics.generation.base import (
+    Batch,
+    TextStatistic,
+    TokenizedMetric,
+    announce_slow,
+    refuse_long,
+)
 from textgauge.metrics.mean import Mean
 from textgauge.text.lcs import lcs_lengths, union_lcs_lengths
 from textgauge.text.ngrams import overlap
@@ -87,12 +92,8 @@ class RougeCounts(TextStatistic):
 
 
 def _check_length(tokens: Tokens, batch: Batch, variant: Variant) -> None:
-    """Time grows with the product of two texts' lengths: refuse the absurd, announce the slow."""
     refuse_long(batch, tokens.lengths, MOST_TOKENS, f"tokens for rouge{variant}")
-    work = tokens.lengths[tokens.predictions] * tokens.lengths[tokens.references]
-    if work.max(initial=0) > _SLOW[variant]:
-        name = batch.examples.name_of(batch.start + int(tokens.pair_groups[work.argmax()]))
-        announce(f"{name} is very long, so its rouge{variant} will take some seconds")
+    announce_slow(batch, tokens, _SLOW[variant], f"its rouge{variant} will take some seconds")
 
 
 def _check_sentences(tokens: Tokens, batch: Batch) -> None:

@@ -11,6 +11,7 @@ from textgauge.core.examples import Examples
 from textgauge.core.metric import Statistic
 from textgauge.core.notes import Note
 from textgauge.core.tally import Tally, Totals
+from textgauge.text.lists import flatten
 
 ROUNDING = 1e-3
 """How far above zero half precision can push the log of a certain token."""
@@ -65,8 +66,8 @@ def _values_of(examples: Examples) -> tuple[Floats, Ints]:
             "To score text, name a model, as in perplexity(model=gpt2).",
             role="prediction",
         )
-    values = lists.explode(empty_as_null=False, keep_nulls=False).cast(pl.Float64)
-    return values.to_numpy(), lists.list.len().fill_null(0).to_numpy().astype(np.int64)
+    values, lengths = flatten(lists)
+    return values.cast(pl.Float64).to_numpy(), lengths
 
 
 def _check(examples: Examples, values: Floats, row: Ints) -> None:

@@ -39,8 +39,8 @@ def diagnose(examples: Examples, _: Metric) -> Diagnosis:
         {
             "row": tokens.row[wrong],
             "kind": pl.Series(list(KINDS)).gather((tokens.predicted[wrong] < 0).astype(int)),
-            "label": names.gather(tokens.gold[wrong] + 1),
-            "predicted": names.gather(tokens.predicted[wrong] + 1),
+            "label": names.gather(tokens.gold[wrong]),
+            "predicted": names.gather(tokens.predicted[wrong]),
             "token": wrong,
         }
     )
@@ -52,14 +52,15 @@ def evidence(examples: Examples, _: Metric) -> list[list[Passage]]:
 
 
 def _names(tokens: Tokens) -> pl.Series:
-    return pl.concat([pl.Series([None], dtype=pl.String), tokens.labels])
+    """Position -1, which is no prediction, takes the null at the end."""
+    return tokens.labels.extend_constant(None, 1)
 
 
 def _repair(examples: Examples, tokens: Tokens, faults: pl.DataFrame) -> Examples:
     rows, wrong = np.unique(faults["row"].to_numpy()), faults["token"].to_numpy()
     mended = tokens.predicted.copy()
     mended[wrong] = tokens.gold[wrong]
-    sentences = nest(_names(tokens).gather(mended + 1), np.bincount(tokens.row))
+    sentences = nest(_names(tokens).gather(mended), np.bincount(tokens.row))
     return examples.take(rows).with_columns(prediction=sentences.gather(rows))
 
 
