@@ -127,11 +127,12 @@ def test_the_guideline_admits_a_label_that_nobody_gave(cli, sheet):
     assert gold()["4"] == "Other"
 
 
-def test_a_label_that_a_spreadsheet_took_for_a_number(cli):
-    files = {"a.csv": "id,label\n1,007\n", "b.csv": "id,label\n1,010\n"}
+@pytest.mark.parametrize(("label", "typed"), [("007", "7"), ("1.10", "1.1"), ("4分", "4")])
+def test_a_label_that_looks_like_a_number_keeps_its_spelling(cli, label, typed):
+    files = {"a.csv": f"id,label\n1,{label}\n", "b.csv": "id,label\n1,010\n"}
     cli("annotation", "disagreements", *files, "-o", "d.csv", files=files)
-    merge(cli, "--rulings", fill("d.csv", "ruling", lambda _: "7"), files=files)
-    assert gold() == {"1": "007"}
+    merge(cli, "--rulings", fill("d.csv", "ruling", lambda _: typed), files=files)
+    assert gold() == {"1": label}
 
 
 def test_files_that_share_no_item_are_refused(cli):
