@@ -41,7 +41,8 @@ def check_guideline(
     The data is annotators' work as `agree` reads it or, with a `task`, a reference.
     """
     rules = Guideline.read(guideline)
-    reading, rest = rater_reading({**options, "as_typed": True})
+    reading, rest = rater_reading(options)
+    reading = dataclasses.replace(reading, as_typed=True)
     files = dataclasses.replace(
         split_options(rest)[0],
         reference_column=reading.label_column,
@@ -198,7 +199,8 @@ def _adjudication(
     annotations: Sequence[Any], sheets: Any, guideline: File | None, options: Mapping[str, Any]
 ) -> tuple[Annotations, list[str], Rulings]:
     """The annotators' work, the labels that an expert may give, and the rulings so far."""
-    reading, rest = rater_reading({**options, "as_typed": True})
+    reading, rest = rater_reading(options)
+    reading = dataclasses.replace(reading, as_typed=True)
     split_options(rest)
     ratings = load_ratings(annotations, reading)
     shared_items(ratings)  # Files whose ids never meet would pass for full agreement.
