@@ -78,7 +78,7 @@ def _decided(
     if matrix.width == 1:
         score = matrix.to_series()
         if threshold is not None:
-            other = scores.other_label(score.name, known, table)
+            other = scores.other_label(score.name, known, table) or f"not {score.name}"
             stated = scores.split_at(score, threshold, score.name, other)
         assert stated is not None  # The reader refuses bare scores that have no threshold.
         return stated, _in_own_label(score, stated)
