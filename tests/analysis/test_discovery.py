@@ -30,3 +30,12 @@ def test_a_regression_in_two_crossed_fields_is_found():
 def test_noise_is_seldom_confirmed():
     nothing = pl.col("x") == "none"
     assert sum(bool(confirmed(runs(seed, nothing)[1].discover())) for seed in range(20)) <= 2
+
+
+def test_a_drop_everywhere_is_no_slices_fault():
+    random = np.random.default_rng(1)
+    old, fields = random.normal(size=4000), {"all": ["x"] * 3990 + ["y"] * 10}
+    new = old - 1 + random.normal(size=4000)
+    assert (
+        tg.compare("ratings", old, new, meta=fields, discover=True).comparisons[0].discovered == ()
+    )

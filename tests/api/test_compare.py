@@ -135,3 +135,72 @@ def test_a_stratum_in_one_arm_only_is_shown_untested():
 def test_misuse_is_explained(count, options, message):
     with pytest.raises(tg.InputError, match=message):
         tg.compare(*[run("old")] * count, **options)
+
+
+def test_a_system_gains_nothing_by_leaving_its_worst_cases_unrated():
+    comparison = tg.compare("ratings", [1, 1, 5, 5] * 50, [None, None, 5, 5] * 50)
+    assert (comparison["mean"].value, comparison.comparisons[0].n) == (0, 100)
+    assert comparison.notes[0].startswith("only the 100 examples")
+    with pytest.raises(tg.InputError, match="no example is rated for every system"):
+        tg.compare("ratings", [1, None], [None, 2])
+
+
+def test_labels_alone_do_not_pair_examples_across_rows():
+    golds = ["a", "b"] * 20, ["b", "a"] * 20
+    runs = [tg.score("classification", prediction=["a"] * 40, reference=gold) for gold in golds]
+    with pytest.raises(tg.InputError, match="first to differ is example 1"):
+        tg.compare(*runs)
+
+
+def test_judgments_may_be_listed_in_any_order():
+    judgments = {"q": {"a": 1, "b": 0}}, {"q": {"b": 0, "a": 1}}
+    runs = [tg.score("ranking", prediction={"q": ["b", "a"]}, reference=j) for j in judgments]
+    assert tg.compare(*runs, metrics=list(runs[0])[:1]).comparisons[0].n == 1
+
+
+def test_fields_and_the_unit_may_come_from_any_run_or_from_meta():
+    expected = tg.compare(run("old"), run("new"), by="region", unit="region").comparisons
+    bare = DATA.drop("region")
+    assert (
+        tg.compare(run("old", bare), run("new", by="region", unit="region")).comparisons == expected
+    )
+    given = {"meta": DATA.select("id", "region").reverse(), "by": "region", "unit": "region"}
+    assert tg.compare(run("old", bare), run("new", bare), **given).comparisons == expected
+
+
+def test_generators_serve_every_system():
+    given = {"reference": iter(DATA["gold"]), "by": iter(["region"]), "meta": DATA.select("region")}
+    comparison = tg.compare("classification", iter(DATA["old"]), iter(DATA["new"]), **given)
+    assert list(comparison.comparisons[0].slices["region"]) == ["city", "rural"]
+
+
+@pytest.mark.parametrize("option", ["by", "unit"])
+@pytest.mark.parametrize("values", [list("xxyy"), np.arange(4), pl.Series("g", list("wxyz"))])
+def test_values_in_place_of_a_fields_name_are_explained(option, values):
+    with pytest.raises(tg.InputError, match=f'meta=.*{option}="group"'):
+        tg.compare("ratings", [1, 2, 3, 4], [2, 3, 4, 5], **{option: values})
+
+
+def test_arms_that_share_out_one_reference_are_scored_on_their_own_parts():
+    gold = {str(at): "ab"[at % 2] for at in range(61)}
+    arms = [{str(at): gold[str(at)] for at in rows} for rows in (range(30), range(30, 60))]
+    comparison = tg.compare("classification", *arms, reference=gold, unpaired=True)
+    assert comparison["accuracy"].baseline.value == pytest.approx(30 / 31)
+    assert not any("missing" in note for note in comparison.notes)
+
+
+def test_a_new_false_alarm_on_a_text_without_entities_is_a_regression():
+    gold = [[], [(0, 1, "A")]]
+    comparison = tg.compare("ner", gold, [[(0, 1, "A")]] * 2, reference=gold)
+    assert comparison.cases()["row"].to_list() == [1]
+
+
+def test_cases_of_a_metric_of_scores_come_worst_first():
+    given = {"prediction": [0.9, 0.2, 0.05, 0.3, 0.4], "reference": [1, 0, 1, 0, 1]}
+    assert tg.score("classification", **given, metrics="roc_auc").cases()["row"][0] == 3
+
+
+def test_cases_are_filtered_by_values_as_python_spells_them():
+    given = {"prediction": [1, 0, 0], "reference": [1, 1, 1], "meta": {"vip": [True, True, False]}}
+    found = tg.score("classification", **given).cases(label=1, where={"vip": True})
+    assert found["row"].to_list() == [2]

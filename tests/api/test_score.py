@@ -153,3 +153,30 @@ with multiprocessing.get_context("fork").Pool(2) as pool:
     assert pool.map(work, ["one two", "three four"]) == [100, 100]
 """
     subprocess.run([sys.executable, "-c", program], check=True, timeout=120)
+
+
+@pytest.mark.parametrize("spell", [bool, str])
+def test_a_bare_f1_of_truth_values_is_that_of_true(spell):
+    said, gold = ([spell(v) for v in side] for side in ([True, False, True], [True, False, False]))
+    run = tg.score("classification", prediction=said, reference=gold, metrics="f1")
+    assert run["f1"].value == pytest.approx(2 / 3)
+
+
+def test_pandas_blanks_dates_and_index_levels_mean_what_they_say():
+    columns = {"label": ["a", "b"], "day": pd.to_datetime(["2027-01-04"] * 2), "shop": [1, 2]}
+    data = pd.DataFrame(columns).set_index(["day", "shop"])
+    run = tg.score("classification", prediction=["a", pd.NA], data=data, by="day")
+    assert list(run.by("day")) == ["2027-01-04"]
+    assert "1 prediction is missing" in run.notes[0]
+
+
+@pytest.mark.parametrize("container", [set, iter, lambda texts: dict.fromkeys(texts).keys()])
+def test_references_may_come_in_any_container(container):
+    references = [container(["a b", "c"]), container(["d"])]
+    run = tg.score("qa", prediction=["c", "d"], reference=references, metrics="exact_match")
+    assert run["exact_match"].value == 1
+
+
+def test_written_lists_may_all_be_empty():
+    run = tg.score("classification", prediction=["[]", "[]"], reference=[["a"], []])
+    assert run["accuracy"].value == 0.5

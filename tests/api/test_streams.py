@@ -138,3 +138,61 @@ def test_a_cluster_gives_the_same_result_though_a_worker_is_killed(data, cluster
         tg.compare("classification", old, new, **OPTIONS, test="t", scheduler=address),
         tg.compare("classification", old, new, **OPTIONS, test="t"),
     )
+
+
+def accumulated(*batches, **options):
+    accumulator = tg.Accumulator("classification", **options)
+    for prediction, reference in batches:
+        accumulator.add(prediction=prediction, reference=reference)
+    return accumulator.result()
+
+
+@pytest.mark.parametrize(
+    ("batches", "options"),
+    [
+        ([(["A"], ["a"]), ([], []), (["B", "a"], ["b", "A"])], {"ignore_case": True}),
+        ([([0.1], ["ham"]), ([0.2], ["spam"])], {"threshold": 0.5, "positive_label": "spam"}),
+        ([([["a", "b"]], ["a"]), ([["b"], []], ["b", "a"])], {}),
+        (
+            [([{"label": 1, "score": 0.8}], [1]), ([{"label": 0, "score": 0.9}], [0])],
+            {"metrics": "roc_auc"},
+        ),
+    ],
+)
+def test_a_batch_is_read_in_the_light_of_those_before(batches, options):
+    prediction, reference = (
+        [cell for batch in side for cell in batch] for side in zip(*batches, strict=True)
+    )
+    options = {"metrics": "macro_f1", **options}
+    whole = tg.score("classification", prediction=prediction, reference=reference, **options)
+    assert_same(accumulated(*batches, **options), whole)
+
+
+@pytest.mark.parametrize(
+    ("batches", "options", "message"),
+    [
+        ([([0], ["a"]), ([1], ["b"])], {}, "no label in common"),
+        ([([["a"]], ["a"]), ([["a", "b"]], ["b"])], {}, "others have several"),
+        ([([0.2], ["spam"])], {"threshold": 0.5, "positive_label": "spam"}, "Name both labels"),
+        (
+            [([{"a": 0.9, "b": 0.1}], ["a"]), ([{"b": 0.6, "c": 0.4}], ["b"])],
+            {"metrics": "roc_auc"},
+            "only some batches",
+        ),
+    ],
+)
+def test_batches_that_do_not_add_up_are_refused(batches, options, message):
+    with pytest.raises(tg.InputError, match=message):
+        accumulated(*batches, **options)
+
+
+def test_an_empty_accumulator_does_not_take_on_other_metrics():
+    other = tg.Accumulator("classification", metrics="accuracy").add(prediction=[1], reference=[1])
+    with pytest.raises(tg.InputError, match="measure different things"):
+        tg.Accumulator("classification", metrics="mcc").merge(other)
+
+
+def test_streamed_ratings_with_other_blanks_are_not_paired():
+    runs = [tg.Accumulator("ratings").add(prediction=p).result() for p in ([1, 5], [None, 5])]
+    with pytest.raises(tg.InputError, match="not on the same examples"):
+        tg.compare(*runs)

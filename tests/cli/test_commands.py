@@ -1,8 +1,10 @@
 import os
+import re
 import signal
 import subprocess
 import sys
 from importlib.resources import files
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -155,3 +157,33 @@ def test_ctrl_c_ends_quietly(tmp_path):
         process.send_signal(signal.SIGINT)
         assert process.stderr.read().strip() == b""
     assert process.returncode == 130
+
+
+def test_a_narrow_terminal_folds_no_number(cli, monkeypatch):
+    for name, value in {"COLUMNS": "80", "FORCE_COLOR": "1", "TERM": "xterm"}.items():
+        monkeypatch.setenv(name, value)
+    files = {
+        "gold.csv": "label,region\n" + "a,the north coast\nb,south\n" * 30,
+        "bert-base-chinese.txt": "a\nb\nb\n" * 20,
+        "qwen2.5-7b-instruct.txt": "a\na\nb\n" * 20,
+    }
+    gold, *systems = files
+    shown = cli(
+        "compare", "classification", *systems, "-r", gold, "--by", "region", files=files
+    ).out
+    lines = re.sub(r"\x1b\[[0-9;]*m", "", shown).splitlines()
+    assert "qwen2.5-7b-instruct (new) against bert-base-chinese (old)" in lines
+    assert all(line.count("[") == line.count("]") for line in lines)
+    assert any(re.fullmatch("region .*detects +needs", line) for line in lines)
+    assert all(len(line) <= 80 for line in lines if "[" in line)
+
+
+def test_a_sheet_of_entities_shows_them_in_their_text(cli):
+    files = {
+        "gold.jsonl": '{"text": "to Oslo", "label": [[3, 7, "LOC"]]}',
+        "new.jsonl": '{"text": "to Oslo", "label": [[0, 7, "LOC"]]}',
+    }
+    assert not cli(
+        "cases", "ner", "new.jsonl", "-r", "gold.jsonl", "-o", "a.csv", files=files
+    ).status
+    assert "to [Oslo|LOC],[to Oslo|LOC]" in Path("a.csv").read_text(encoding="utf-8")

@@ -108,3 +108,26 @@ def test_corrections_equal_statsmodels_and_skip_what_was_not_tested(correct, met
 
 def test_the_sample_ratio_is_a_binomial_test():
     assert families.sample_ratio(520, 480, 0.5) == pytest.approx(stats.binomtest(480, 1000).pvalue)
+
+
+def test_a_small_arm_that_happens_to_have_few_clicks_is_no_loser():
+    control, treatment = np.arange(3000) < 120, np.arange(100) < 1
+    assert stats.ttest_ind(control * 1, treatment * 1, equal_var=False).pvalue < 0.01
+    assert means(control, treatment, unpaired=True).verdict == "inconclusive"
+
+
+def test_small_arms_get_a_test_but_none_past_what_their_size_allows():
+    expected = stats.ttest_ind(OLD, NEW, equal_var=False).pvalue
+    assert means(OLD, NEW, unpaired=True).p == pytest.approx(expected)
+    assert means([2, 2.1], [5, 5.1], unpaired=True).p == pytest.approx(2 / 6)
+    assert means([3] * 50, [4] * 50, unpaired=True).verdict == "better"
+
+
+def test_a_handful_of_units_is_not_bootstrapped():
+    found = means(OLD[:2], NEW[:2], test="bootstrap")
+    assert (found.test, found.p) == ("permutation", pytest.approx(0.5))
+
+
+def test_a_baseline_of_zeros_and_ones_does_not_bound_the_difference():
+    found = means([0, 1] * 20, [3, 5, 4, 4] * 10)
+    assert 3 < found.low < found.value < found.high

@@ -86,3 +86,47 @@ def test_intervals_can_be_skipped(options):
 def test_senseless_settings_are_refused(options):
     with pytest.raises(tg.InputError):
         accuracy(1, 2, **options)
+
+
+def test_a_rare_label_that_is_perfect_by_luck_keeps_a_macro_average_wide():
+    gold = [1] * 12 + [0] * 600
+    said = [1] * 15 + [0] * 597
+    run = tg.score("classification", prediction=said, reference=gold, metrics="macro_recall")
+    rare = run.labels["1"].scores["recall"]
+    assert run["macro_recall"].low == pytest.approx((rare.low + 597 / 600) / 2)
+
+
+def test_an_average_over_many_rare_labels_allows_for_its_bias():
+    def macro_f1(size):
+        random, shares = np.random.default_rng(0), 1 / np.arange(1, 501)
+        gold, guess = random.choice(500, (2, size), p=shares / shares.sum())
+        said = np.where(random.random(size) < 0.75, gold, guess)
+        return tg.score("classification", prediction=said, reference=gold)["macro_f1"]
+
+    small = macro_f1(4000)
+    assert small.low < macro_f1(300_000).value < small.high
+    assert small.high - small.value > 1.5 * (small.value - small.low)
+
+
+def test_blank_ratings_are_no_units():
+    score = tg.score("ratings", prediction=[2, 3, 4] + [None] * 500)["mean"]
+    assert (score.value, score.low) == (3, None)
+    assert "at least 10" in str(score.reason)
+
+
+def test_a_label_rests_on_the_units_that_hold_it():
+    document = np.arange(2000) // 10
+    gold = (document < 3) * 1
+    given = {"meta": {"document": document}, "unit": "document", "metrics": "recall"}
+    score = tg.score("classification", prediction=gold, reference=gold, **given)["recall"]
+    assert score.low == pytest.approx(3 / (3 + 1.96**2), abs=1e-4)
+
+
+def test_two_huge_units_are_not_worth_forty():
+    def coverage(seed):
+        random, user = np.random.default_rng(seed), np.repeat(range(42), [400, 300] + [5] * 40)
+        clicks = random.random(len(user)) < random.beta(4, 1, 42)[user]
+        score = tg.score("ratings", prediction=clicks, meta={"user": user}, unit="user")["mean"]
+        return 0 <= score.low < 0.8 < score.high <= 1
+
+    assert np.mean(list(map(coverage, range(150)))) > 0.92

@@ -10,13 +10,14 @@ import polars as pl
 from textgauge.analysis.counted import Counted
 from textgauge.analysis.errors import find_faults, headline
 from textgauge.analysis.fields import as_text
-from textgauge.analysis.strata import stratifier
+from textgauge.analysis.strata import MISSING, stratifier
 from textgauge.core.arrays import Bools, Floats, Ints
 from textgauge.core.diagnosis import Passage, Role
 from textgauge.core.errors import InputError, suggest
 from textgauge.core.examples import Examples
 from textgauge.core.faults import Case
 from textgauge.core.metric import Metric
+from textgauge.formats.cells import text_of
 from textgauge.metrics import catalog
 
 _NO_FAULTS = pl.DataFrame(
@@ -50,18 +51,20 @@ class Casebook:
         """The rows that pass, in order."""
         examples = self.system.examples
         keep = self._with_fault(wanted)
-        for name, value in wanted.where.items():
-            values = stratifier(name, examples).values(examples)
-            if str(value) not in values:
+        for name, given in wanted.where.items():
+            values, value = stratifier(name, examples).values(examples), text_of(given) or MISSING
+            if value not in values:
                 known = values.unique().sort()
-                raise InputError(f"no example has {name} = {value}", suggest(str(value), known))
-            keep &= (values == str(value)).to_numpy()
-        merit = self._merit(self.system, self._faults)
+                raise InputError(f"no example has {name} = {value}", suggest(value, known))
+            keep &= (values == value).to_numpy()
+        merit, errors = self._merit(self.system), _per_row(self._faults(self.system), len(keep))
         if self.baseline:
-            merit = merit - self._merit(self.baseline, self._faults_of(self.baseline)[1])
-            keep &= merit < -1e-12
+            merit = merit - self._merit(self.baseline)
+            # A text with nothing to find has no score until a system errs on it.
+            more_errors = errors > _per_row(self._faults(self.baseline), len(keep))
+            keep &= np.where(np.isnan(merit), more_errors, merit < -1e-12)
         rows = np.flatnonzero(keep)
-        return rows[np.lexsort((-self._fault_counts(self._faults)[rows], merit[rows]))]
+        return rows[np.lexsort((-errors[rows], merit[rows]))]
 
     def table(self, rows: Ints) -> pl.DataFrame:
         """A row per case: what was asked and answered, its scores, its errors and its fields."""
@@ -83,7 +86,9 @@ class Casebook:
     def cases(self, rows: Ints) -> list[Case]:
         """A few cases with their evidence, to show to a person."""
         examples = self.system.examples
-        fields = [as_text(c[rows]) for c in examples.fields if not c.dtype.is_nested()]
+        inputs = examples["text"][rows] if "text" in examples else pl.Series()
+        plain = (c[rows] for c in examples.fields if not c.dtype.is_nested())
+        fields = [as_text(column) for column in plain if not column.equals(inputs)]
         scores, passages = self._shown(self.system, rows)
         before, earlier = self._shown(self.baseline, rows)
         kinds, labels = (self._listed(rows, column).to_list() for column in ("kind", "label"))
@@ -101,29 +106,19 @@ class Casebook:
             for i, row in enumerate(rows.tolist())
         ]
 
-    @cached_property
-    def _diagnosed(self) -> tuple[Sequence[str], pl.DataFrame]:
-        return self._faults_of(self.system)
-
     @property
     def _kinds(self) -> Sequence[str]:
-        return self._diagnosed[0]
+        diagnosis = find_faults(self.system, self.name)
+        return list(diagnosis.kinds) if diagnosis else ()
 
-    @property
-    def _faults(self) -> pl.DataFrame:
-        return self._diagnosed[1]
-
-    def _faults_of(self, system: Counted) -> tuple[Sequence[str], pl.DataFrame]:
+    def _faults(self, system: Counted) -> pl.DataFrame:
         diagnosis = find_faults(system, self.name)
-        return (list(diagnosis.kinds), diagnosis.faults) if diagnosis else ((), _NO_FAULTS)
-
-    def _fault_counts(self, faults: pl.DataFrame) -> Ints:
-        return np.bincount(faults["row"].to_numpy(), minlength=len(self.system.examples))
+        return diagnosis.faults if diagnosis else _NO_FAULTS
 
     def _with_fault(self, wanted: Filter) -> Bools:
         if wanted.kind is None and wanted.label is None:
             return np.ones(len(self.system.examples), dtype=np.bool_)
-        faults = self._faults
+        faults = self._faults(self.system)
         if wanted.kind is not None:
             kind = wanted.kind.lower().replace("-", "_").replace(" ", "_")
             if kind not in self._kinds:
@@ -131,30 +126,34 @@ class Casebook:
                     f"there is no kind of error {wanted.kind!r}", suggest(kind, self._kinds)
                 )
             faults = faults.filter(kind=kind)
-        if wanted.label is not None:
-            known = self.system.labels()
-            if wanted.label not in known:
-                raise InputError(
-                    f"there is no label {wanted.label!r}", suggest(wanted.label, known)
-                )
-            faults = faults.filter(pl.any_horizontal(pl.col("label", "predicted") == wanted.label))
-        return self._fault_counts(faults) > 0
+        if (label := text_of(wanted.label)) is not None:
+            if label not in (known := self.system.labels()):
+                raise InputError(f"there is no label {label!r}", suggest(label, known))
+            faults = faults.filter(pl.any_horizontal(pl.col("label", "predicted") == label))
+        return _per_row(faults, len(self.system.examples)) > 0
 
     def _scores(self, system: Counted) -> Floats | None:
         metric = system.plan.metrics[self.name]
         return metric.per_example(system.tally(metric))
 
-    def _merit(self, system: Counted, faults: pl.DataFrame) -> Floats:
-        """Higher is better. A metric with no score per example goes by the number of errors."""
-        scores = self._scores(system)
+    def _merit(self, system: Counted) -> Floats:
+        """Higher is better. With no score of its own, an example goes by its errors."""
+        metric, scores = system.plan.metrics[self.name], self._scores(system)
+        if scores is None and metric.from_scores:
+            # Scores alone make no errors, but each example has its part in the whole.
+            tally = system.tally(metric)
+            pull = tally.project(metric.gradient(tally.total) or {})
+            scores = metric.reduce(tally.total) + tally.size * pull
         if scores is None:
-            return -self._fault_counts(faults).astype(np.float64)
-        return scores if system.plan.metrics[self.name].higher_is_better else -scores
+            return -_per_row(self._faults(system), len(system.examples)).astype(np.float64)
+        return scores if metric.higher_is_better else -scores
 
     def _listed(self, rows: Ints, column: str) -> pl.Series:
         """The distinct values of a column of the faults, for each row."""
-        lists = self._faults.group_by(pl.col("row").cast(pl.Int64)).agg(
-            pl.col(column).drop_nulls().unique().sort()
+        lists = (
+            self._faults(self.system)
+            .group_by(pl.col("row").cast(pl.Int64))
+            .agg(pl.col(column).drop_nulls().unique().sort())
         )
         wanted = pl.DataFrame({"row": rows}, {"row": pl.Int64})
         return wanted.join(lists, on="row", how="left", maintain_order="left")[column].fill_null([])
@@ -169,6 +168,10 @@ class Casebook:
         evidence = catalog.family(system.plan.task).evidence or _plain_evidence
         passages = evidence(system.examples.take(rows), system.plan.metrics[self.name])
         return pl.Series(values, nan_to_null=True).to_list(), passages
+
+
+def _per_row(faults: pl.DataFrame, size: int) -> Ints:
+    return np.bincount(faults["row"].to_numpy(), minlength=size)
 
 
 def _plain_evidence(examples: Examples, _: Metric) -> Sequence[Sequence[Passage]]:

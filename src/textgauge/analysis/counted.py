@@ -1,13 +1,14 @@
 """One system's examples, each with its counts."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
 from textgauge.analysis.fields import as_text, require_field
 from textgauge.analysis.plan import Plan
 from textgauge.core.arrays import Ints
+from textgauge.core.diagnosis import Diagnosis
 from textgauge.core.examples import Examples
 from textgauge.core.metric import Metric, Statistic
 from textgauge.core.notes import Note
@@ -21,6 +22,8 @@ class Counted:
     examples: Examples
     tallies: Mapping[Statistic, Tally]
     placement: Placement
+    diagnoses: dict[str, Diagnosis] = field(default_factory=dict, init=False, repr=False)
+    """Those made so far, for a report asks for each several times."""
 
     def tally(self, metric: Metric) -> Tally:
         return self.tallies[self.plan.passes[metric.statistic]]

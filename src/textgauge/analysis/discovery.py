@@ -20,8 +20,9 @@ from textgauge.core.arrays import Bools, Ints
 from textgauge.core.differences import Finding
 from textgauge.core.errors import InputError
 from textgauge.inference.blocks import bucket, scramble
+from textgauge.inference.contrasts import Contrast
 from textgauge.inference.families import benjamini_hochberg
-from textgauge.inference.intervals import FEWEST_UNITS
+from textgauge.inference.footing import FEWEST_UNITS
 from textgauge.inference.settings import Inference
 
 _MOST_VALUES = 60
@@ -60,13 +61,24 @@ def discover(
         before, after = (gather(side, part) if len(part) else None for side, part in sides)
         return Matchup(before, after)
 
+    def contrast(lead: _Lead) -> Contrast:
+        trial = matchup(lead, searched)
+        trial.test(Inference(interval="jackknife", test="t"), design)
+        return trial.contrasts[metric]
+
+    # Where the candidate is worse everywhere, a slice must be worse than that.
+    par = (
+        min(sign * contrast(_Lead("", "", np.arange(size))).value, 0)
+        if baseline and searched.any()
+        else 0
+    )
+
     def weakness(lead: _Lead) -> float:
         if min(half[lead.rows].sum() for half in (searched, held_out)) < FEWEST_UNITS:
             return 0.0
-        trial = matchup(lead, searched)
-        trial.test(Inference(interval="jackknife", test="t"), design)
-        found = trial.contrasts[metric]
-        return 0.0 if isnan(found.value / found.error) else -sign * found.value / found.error
+        found = contrast(lead)
+        shortfall = (par - sign * found.value) / found.error
+        return 0.0 if isnan(shortfall) else shortfall
 
     ranked = {lead: weakness(lead) for lead in _leads(systems[0])}
     strongest = sorted(ranked, key=lambda lead: -ranked[lead])[:_MOST_CROSSED]

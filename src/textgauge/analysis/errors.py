@@ -30,7 +30,9 @@ def find_faults(system: Counted, metric: str) -> Diagnosis | None:
     diagnose = catalog.family(system.plan.task).diagnose
     if diagnose is None or system.plan.metrics[metric].from_scores:
         return None
-    return diagnose(system.examples, system.plan.metrics[metric])
+    if metric not in system.diagnoses:
+        system.diagnoses[metric] = diagnose(system.examples, system.plan.metrics[metric])
+    return system.diagnoses[metric]
 
 
 def explain(system: Counted, metric: str | None = None, *, by_label: bool = True) -> Errors | None:

@@ -39,4 +39,6 @@ def as_text(column: pl.Series) -> pl.Series:
         raise InputError(f"the field {column.name!r} holds no plain values", "Name another.")
     elif column.dtype.is_float():
         column = column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    elif column.dtype == pl.Datetime:
+        column = column.cast(pl.String).str.replace(r"( 00:00:00)?\.0+$", "")
     return column.cast(pl.String).str.strip_chars().replace("", None)

@@ -12,6 +12,7 @@ from textgauge.analysis.counted import count, place
 from textgauge.analysis.pairing import fingerprint
 from textgauge.analysis.plan import Plan
 from textgauge.analysis.summary import Summary, merge, summarise
+from textgauge.core.errors import InputError
 from textgauge.core.examples import Examples
 from textgauge.core.progress import progress
 from textgauge.formats.batches import batches, shards
@@ -35,8 +36,16 @@ class Stream:
         summary = summarise(count(self.plan, examples, placement))
         self.absorb(replace(summary, fingerprint=fingerprint(examples, placement)))
 
-    def absorb(self, summary: Summary) -> None:
+    def check_fits(self, summary: Summary) -> None:
         self.plan.check_same(summary.plan)
+        if self._summaries and _counts_of(summary) != _counts_of(self._summaries[0]):
+            raise InputError(
+                "some batches have one label for each example, and others have several",
+                "Give both the reference and the prediction as lists of labels throughout.",
+            )
+
+    def absorb(self, summary: Summary) -> None:
+        self.check_fits(summary)
         self.position += summary.overall.n
         self._summaries.append(summary)
         waiting = sum(summary.overall.n for summary in self._summaries[1:])
@@ -46,6 +55,10 @@ class Stream:
     def summary(self) -> Summary:
         self._summaries = [merge(self._summaries)]
         return self._summaries[0]
+
+
+def _counts_of(summary: Summary) -> list[set[str]]:
+    return [set(blocks.tally.counts) for blocks in summary.overall.blocks.values()]
 
 
 def summarise_batches(plan: Plan, parts: Iterable[Examples], position: int = 0) -> Summary:

@@ -95,10 +95,8 @@ def summarise(counted: Counted, strata: Strata | None = None) -> Summary:
 
 
 def merge(summaries: Sequence[Summary]) -> Summary:
-    """Shards as one, holding block totals alone. All must be placed in the same blocks."""
+    """Shards as one, holding block totals alone. All must be measured and placed alike."""
     plan = summaries[0].plan
-    for other in summaries[1:]:
-        plan.check_same(other.plan)
     overall = Part.merge([summary.overall for summary in summaries])
     slices = {}
     for field in plan.stratifiers:

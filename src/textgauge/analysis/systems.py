@@ -10,7 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from textgauge.analysis.counted import Counted, count, place
-from textgauge.analysis.pairing import check_same_examples, common_metrics, pair
+from textgauge.analysis.pairing import check_same_examples, common_metrics, pair, separate
 from textgauge.analysis.plan import Plan, make_plan, name_metrics
 from textgauge.analysis.strata import field_names
 from textgauge.analysis.streams import summarise_batches, summarise_shards
@@ -19,6 +19,7 @@ from textgauge.core.errors import InputError
 from textgauge.core.examples import Examples
 from textgauge.core.metric import Metric
 from textgauge.core.notes import Note
+from textgauge.formats.align import add_meta
 from textgauge.formats.batches import batches
 from textgauge.formats.load import load
 from textgauge.formats.request import Request
@@ -87,6 +88,12 @@ class System:
             )
         return count(self.plan, load(self.request))
 
+    def with_meta(self, meta: object) -> "System":
+        """With the fields of a further file or frame."""
+        return replace(
+            self, held=replace(self.counted, examples=add_meta(self.counted.examples, meta))
+        )
+
     def under(self, plan: Plan) -> "System":
         """The same counts for some of the metrics."""
         held = self.held
@@ -138,13 +145,14 @@ def line_up(
     unpaired: bool = False,
     shared: bool = False,
 ) -> list[System]:
-    """The systems with their common metrics and the first one's slices and unit, unless given.
+    """The systems with their common metrics, and the slices and unit they have, unless given.
 
-    If paired they also stand row for row, and take their fields from the first.
+    If paired they also stand row for row, and a field of any serves all.
     """
     first = systems[0].plan
-    known = [stratifier.name for stratifier in first.stratifiers]
-    by, unit = known if by is None else by, unit or first.unit
+    known = list(dict.fromkeys(s.name for system in systems for s in system.plan.stratifiers))
+    by = known if by is None else by
+    unit = unit or next(filter(None, (system.plan.unit for system in systems)), None)
     plans = common_metrics([system.plan for system in systems])
     is_as_scored = all((p.unit, p.stratifiers) == (unit, first.stratifiers) for p in plans)
     if all(s.streamed for s in systems) and is_as_scored and list(by) == known and not shared:
@@ -153,16 +161,22 @@ def line_up(
             check_same_examples([stream.summary for stream in streams])
         return streams
 
-    stratifiers = first.sliced(systems[0].counted.examples, by).stratifiers
-    counted = [
-        replace(system.counted, plan=replace(plan, stratifiers=stratifiers))
-        for system, plan in zip(systems, plans, strict=True)
-    ]
+    counted = [replace(s.counted, plan=plan) for s, plan in zip(systems, plans, strict=True)]
     if unpaired:
-        counted = [_clustered(arm, unit) for arm in counted]
+        counted = [_clustered(arm, unit) for arm in separate(counted)]
     else:
-        counted = pair([_clustered(counted[0], unit), *counted[1:]], shared=shared)
-    return [System(held, system.name) for held, system in zip(counted, systems, strict=True)]
+        counted = pair(counted, shared=shared)
+        pooled = _pooling_fields([system.examples for system in counted])
+        placed = _clustered(replace(counted[0], examples=pooled[0]), unit)
+        counted = [
+            Counted(replace(system.plan, unit=unit), examples, system.tallies, placed.placement)
+            for system, examples in zip(counted, pooled, strict=True)
+        ]
+    stratifiers = first.sliced(counted[0].examples, by).stratifiers
+    return [
+        System(replace(held, plan=replace(held.plan, stratifiers=stratifiers)), system.name)
+        for held, system in zip(counted, systems, strict=True)
+    ]
 
 
 def _clustered(system: Counted, unit: str | None) -> Counted:
@@ -173,12 +187,18 @@ def _clustered(system: Counted, unit: str | None) -> Counted:
 
 
 def _count(systems: list[Examples], requests: Sequence[Request], brief: Brief) -> list[Counted]:
-    on_one_reference = len(systems) > 1 and all(request.references for request in requests)
+    on_one_reference = all(request.references for request in requests)
     if on_one_reference and len({len(examples) for examples in systems}) == 1:
-        # The rows are the reference's, so a field in any system's file serves them all.
-        columns = {c.name: c for examples in reversed(systems) for c in examples.fields}
-        systems = [replace(examples, fields=pl.DataFrame(columns)) for examples in systems]
+        systems = _pooling_fields(systems)
     return list(map(count, brief.plans(systems), systems))
+
+
+def _pooling_fields(systems: list[Examples]) -> list[Examples]:
+    """Systems that stand row for row, each with the fields of all. The first's prevail."""
+    if all(examples.fields.equals(systems[0].fields) for examples in systems[1:]):
+        return systems
+    columns = {c.name: c for examples in reversed(systems) for c in examples.fields}
+    return [replace(examples, fields=pl.DataFrame(columns)) for examples in systems]
 
 
 def _usual_metrics(systems: Sequence[Examples], streamed: bool) -> dict[str, Metric]:

@@ -126,6 +126,8 @@ def _difference(
             if abs(contrast.value) > 1e-9 * detectable
             else None
         )
+        least, most = baseline.scale.limits
+        detectable = min(detectable, most - least)
     return Difference(
         baseline=baseline,
         candidate=candidate,

@@ -1,7 +1,7 @@
 """Turning keyword arguments into the lower layers' own terms."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, TypeVar, overload
@@ -60,20 +60,22 @@ def requests_for(
     data: Any = None,
     meta: Any = None,
 ) -> list[Request]:
-    """A request for each system. A pipe is read once, whoever needs it."""
+    """A request for each system. A pipe or a generator is read once, whoever needs it."""
     check_threads()
-    references = [
-        rereadable(one, reading.encoding) for one in _references(reference, predictions[0])
-    ]
+
+    def kept(source: Any) -> Any:
+        is_stream = isinstance(source, Iterator) and not hasattr(source, "read")
+        return list(source) if is_stream else rereadable(source, reading.encoding)
+
     shared = Request(
         task=scored_task(task),
         prediction=None,
-        references=references,
-        data=data,
-        meta=rereadable(meta, reading.encoding),
+        references=list(map(kept, _references(reference, predictions[0]))),
+        data=kept(data),
+        meta=kept(meta),
         reading=reading,
     )
-    return [replace(shared, prediction=rereadable(one, reading.encoding)) for one in predictions]
+    return [replace(shared, prediction=kept(one)) for one in predictions]
 
 
 def brief_for(
@@ -82,8 +84,28 @@ def brief_for(
     by: str | Iterable[str] | None = None,
     unit: str | None = None,
 ) -> Brief:
-    return Brief(
-        metrics=name_metrics(scored_task(task), several(metrics)), by=several(by), unit=unit
+    named = name_metrics(scored_task(task), several(metrics))
+    return Brief(metrics=named, by=field_names(by), unit=unit_name(unit))
+
+
+def field_names(by: str | Iterable[str] | None) -> list[str]:
+    names = several(by)
+    are_names = all(isinstance(name, str) for name in names) and len(set(names)) + 1 >= len(names)
+    if not are_names or isinstance(by, Mapping) or getattr(by, "name", None) is not None:
+        raise _not_values("by")
+    return names
+
+
+def unit_name(unit: object) -> str | None:
+    if not isinstance(unit, str | None):
+        raise _not_values("unit")
+    return unit
+
+
+def _not_values(option: str) -> InputError:
+    return InputError(
+        f"{option} takes the name of a field, not its values",
+        f'Write meta={{"group": values}}, {option}="group".',
     )
 
 

@@ -11,7 +11,15 @@ from textgauge.analysis.comparison import compare_systems
 from textgauge.analysis.plan import MetricLike
 from textgauge.analysis.systems import System, line_up, measure
 from textgauge.analysis.verdicts import Design
-from textgauge.api.arguments import brief_for, requests_for, several, split_options, system_names
+from textgauge.api.arguments import (
+    brief_for,
+    field_names,
+    requests_for,
+    several,
+    split_options,
+    system_names,
+    unit_name,
+)
 from textgauge.api.cluster import workers
 from textgauge.api.run import Run
 from textgauge.api.shown import Shown
@@ -114,7 +122,7 @@ def compare(
 
     Call it as ``compare(old_run, new_run, ...)`` or, as the command is called,
     ``compare(task, baseline, candidate, ..., reference=...)``. Arguments that are not listed here
-    are those of `score`. Runs bring their own metrics, slices and unit.
+    are those of `score`. Runs bring their own metrics, slices and unit; `meta` adds fields.
 
     Args:
         names: What to call the systems.
@@ -129,6 +137,7 @@ def compare(
         InputError: The data or an option is wrong. It names the place and the remedy.
     """
     design = Design(unpaired=unpaired, min_units=min_units, split=split)
+    fields, unit = None if by is None else field_names(by), unit_name(unit)
     runs = [run for run in systems if isinstance(run, Run)]
     reading, inference = split_options(options, runs[0].inference if runs else None)
     if len(systems) < (2 if runs else 3) or len(runs) not in {0, len(systems)}:
@@ -137,18 +146,20 @@ def compare(
             "Give two or more runs, or a task and two or more predictions.",
         )
     if runs:
-        given = {"reference": reference, "data": data, "meta": meta, "scheduler": scheduler}
+        given = {"reference": reference, "data": data, "scheduler": scheduler}
         _refuse_reading({**given, **vars(reading)})
-        measured = [_keeping(run.system, several(metrics)) for run in runs]
+        wanted: list[MetricLike] = several(metrics)
+        measured = [_keeping(run.system, wanted) for run in runs]
+        if meta is not None:
+            measured = [system.with_meta(meta) for system in measured]
     else:
         task, *predictions = systems
-        brief = brief_for(task, metrics, by, unit)
+        brief = brief_for(task, metrics, fields, unit)
         requests = requests_for(
             task, predictions, reading, reference=reference, data=data, meta=meta
         )
         with workers(scheduler) as executor:
             measured = measure(requests, system_names(predictions), brief, executor)
-    fields = None if by is None else several(by)
     lined_up = line_up(_named(measured, names), fields, unit, unpaired=unpaired, shared=shared)
     result = compare_systems(lined_up, inference, design, diagnose=diagnose, discover=discover)
     return Comparison(result, lined_up, inference, design)

@@ -45,11 +45,11 @@ class MissingExtraError(TextgaugeError, ImportError):
         )
 
 
-def suggest(name: str, choices: Iterable[str]) -> str:
+def suggest(name: object, choices: Iterable[str]) -> str:
     """A remedy for a mistyped name: the nearest choice, or else the choices."""
     choices = list(choices)
     by_folded = {choice.casefold(): choice for choice in choices}
-    if nearest := get_close_matches(name.casefold(), by_folded, n=1):
+    if nearest := get_close_matches(str(name).casefold(), by_folded, n=1):
         return f"Did you mean {by_folded[nearest[0]]!r}?"
     if not choices:
         return "There is none to choose from."

@@ -122,6 +122,10 @@ class Metric(ABC):
         """The score as a proportion of examples, if it is one. It then gets Wilson's interval."""
         return None
 
+    def shares(self, totals: Totals) -> Trials | None:
+        """The proportions that the score is the plain mean of, if it is one, at one weighting."""
+        return None
+
     def support(self, totals: Totals) -> Floats | None:
         """How many cases the score rests on, if that can be far fewer than the examples."""
         return None

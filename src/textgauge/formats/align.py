@@ -69,6 +69,18 @@ def read_meta(request: Request) -> Side | None:
     return meta_side(table, request.reading)
 
 
+def add_meta(examples: Examples, meta: object) -> Examples:
+    """Examples that were read already, with more fields."""
+    own = Side(examples.frame, examples.fields, examples.inputs[0])
+    joined = join(own, meta_side(read_table(meta, "meta", Reading()), Reading()))
+    return replace(
+        examples,
+        fields=pl.DataFrame(examples.fields.to_dict() | joined.fields.to_dict()),
+        inputs=(*examples.inputs, joined.input),
+        notes=(*examples.notes, *joined.notes),
+    )
+
+
 def meta_side(table: Table, reading: Reading) -> Side:
     """A file of fields need not have the id that the option names."""
     has_id = reading.id_column is not None and table.named(reading.id_column) is not None
@@ -90,10 +102,16 @@ def join(base: Side, other: Side, *, is_part: bool = False) -> Side:
 
 
 def unequal_rows(base: Side, other: Side, base_rows: int, other_rows: int) -> InputError:
+    remedy = (
+        "Without an id in both they are joined by row. Give both an id, or a row for each example."
+    )
+    is_listed = base.input.format == "list" and base.frame.schema.get("reference") == pl.List
+    if is_listed and other_rows > 1 and (base["reference"].list.len() == other_rows).all():
+        remedy += " Several references are one list per example, not one per reference."
     return InputError(
         f"{other.input.name} has {other_rows:,} row{'s' * (other_rows != 1)}, "
         f"but {base.input.name} has {base_rows:,}",
-        "Without an id in both they are joined by row. Give both an id, or a row for each example.",
+        remedy,
     )
 
 

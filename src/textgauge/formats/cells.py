@@ -20,6 +20,7 @@ _ENTRY = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|-?[0-9][0-9.e+-]*"""
 _WRITTEN_LIST = rf"^(?:[\[{{]\s*(?:(?:{_ENTRY})[,\s]*)*[\]}}]|set\(\))$"
 _INVISIBLE = "\ufeff\u200b"
 _SAMPLE = 100
+_BLANK_TYPES = {"NoneType", "NAType", "NaTType"}
 
 
 def text_of(value: Any) -> str | None:
@@ -30,7 +31,7 @@ def text_of(value: Any) -> str | None:
         return value.encode(errors="replace").decode()
     if isinstance(value, bytes):
         return value.decode(errors="replace")
-    if value is None or (isinstance(value, float) and math.isnan(value)):
+    if type(value).__name__ in _BLANK_TYPES or (isinstance(value, float) and math.isnan(value)):
         return None
     if isinstance(value, float) and value.is_integer() and abs(value) < _EXACT_INTEGERS:
         return str(int(value))
@@ -134,8 +135,8 @@ def lists_in(texts: pl.Series) -> pl.Series | None:
         list(map(_unquote, re.findall(_ENTRY, text))) if is_list else [text]
         for text, is_list in zip(distinct, distinct.str.contains(_WRITTEN_LIST), strict=True)
     ]
-    kind = pl.List(pl.String)
-    return texts.replace_strict(distinct, pl.Series(lists, dtype=kind), return_dtype=kind)
+    position = texts.cast(pl.Enum(distinct)).to_physical()
+    return pl.Series(texts.name, lists, pl.List(pl.String)).gather(position)
 
 
 def _unquote(entry: str) -> str | None:

@@ -33,10 +33,15 @@ _SETTINGS = (
 class Inputs:
     """Reads for the tasks whose files are plain tables, whole or in parts of `size` bytes."""
 
-    def __init__(self, request: Request, size: int | None = None) -> None:
+    def __init__(
+        self, request: Request, size: int | None = None, reader: Reader | None = None
+    ) -> None:
         check_formats(request.reading, LAYOUTS)
+        if request.task == "ratings" and request.references:
+            remedy = "Leave out -r. To set two files of ratings side by side, use compare or agree."
+            raise InputError("ratings are scored without a reference", remedy)
         self.request, self.size = request, size
-        self.reader = _reader_for(request)
+        self.reader = reader or reader_for(request)
         is_alone = request.references or request.task == "ratings"
         self.values: list[tuple[Any, Sequence[str]]] = [
             *((reference, ["reference"]) for reference in request.references),
@@ -105,12 +110,9 @@ def name_of(value: Any) -> str:
     return os.fspath(value) if isinstance(value, str | os.PathLike) else ""
 
 
-def _reader_for(request: Request) -> Reader:
+def reader_for(request: Request) -> Reader:
     if request.task == "classification":
         return LabelReader(request)
-    if request.task == "ratings" and request.references:
-        remedy = "Leave out -r. To set two files of ratings side by side, use compare or agree."
-        raise InputError("ratings are scored without a reference", remedy)
     return RatingReader() if request.task == "ratings" else TextReader()
 
 

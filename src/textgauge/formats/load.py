@@ -15,7 +15,7 @@ from textgauge.formats.folders import files_of, pair_files
 from textgauge.formats.frozen import MANIFEST, Frozen, Manifest, address_of
 from textgauge.formats.inputs import Inputs, name_of
 from textgauge.formats.request import Reading, Request
-from textgauge.formats.side import Side, concatenate
+from textgauge.formats.side import Reader, Side, concatenate
 
 READ_ELSEWHERE = {
     "ner": "textgauge.formats.sequences",
@@ -25,13 +25,16 @@ READ_ELSEWHERE = {
 }
 
 
-def load(request: Request) -> Examples:
-    """The examples of the reference, each with the system's answer."""
+def load(request: Request, reader: Reader | None = None) -> Examples:
+    """The examples of the reference, each with the system's answer.
+
+    A `reader` that has seen earlier batches reads this one in their light.
+    """
     request = resolve(request)
     if package := READ_ELSEWHERE.get(request.task):
         parts = [import_module(package).load(shard) for shard in pair_files(request)]
         return as_whole(_together(parts, request), request)
-    inputs = Inputs(request)
+    inputs = Inputs(request, reader=reader)
     sides = [inputs.whole(value, roles) for value, roles in inputs.values]
     examples = inputs.examples(sides, is_part=request.shard is not None)
     if request.shard is None:

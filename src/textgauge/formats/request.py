@@ -44,6 +44,8 @@ class Shard:
 
     labels: tuple[str, ...] = ()
     is_multi_label: bool = False
+    is_open: bool = False
+    """True if later batches may bring more labels, and their counts are to add up by label."""
 
 
 @dataclass(frozen=True, kw_only=True)

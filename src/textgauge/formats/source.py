@@ -304,4 +304,4 @@ def _nearest_file(path: Path) -> str:
     names = [entry.name for entry in path.parent.glob("*")]
     if nearest := get_close_matches(path.name, names, n=1, cutoff=0.8):
         return f"Did you mean {str(path.with_name(nearest[0]))!r}?"
-    return "Check the path."
+    return "Check the path." if path.suffix else "Check the path. In Python, give texts as a list."

@@ -153,6 +153,8 @@ def _written_lists(texts: pl.Series) -> pl.Series | None:
 
 def _texts_in(cell: Any, table: Table, row: int) -> list[str]:
     """The texts of a cell, which may be wrapped as Hugging Face's pipelines and data sets do."""
+    if isinstance(cell, set | frozenset):
+        return sorted(_texts_in(list(cell), table, row))
     if isinstance(cell, list | tuple):
         if cell and isinstance(cell[-1], dict) and "role" in cell[-1]:
             return _texts_in(content_of(cell[-1].get("content")), table, row)

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from textgauge.core.arrays import Ints
+from textgauge.core.arrays import Ints, Numbers
 from textgauge.core.tally import Tally, stack
 
 Hashes = NDArray[np.uint64]
@@ -114,7 +114,8 @@ class Placement:
         """Add up a tally of these examples by block."""
         numbers, position = self._filled
         grouped = tally.regroup(position, len(numbers))
-        return Blocks(grouped, numbers, tally.size, self.units, (tally, self))
+        sizes = np.bincount(position) if self.clustered else None
+        return Blocks(grouped, numbers, tally.size, self.units, (tally, self), sizes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,6 +129,8 @@ class Blocks:
     units: Units
     origin: tuple[Tally, Placement] | None = None
     """The examples' own rows, while they are at hand. They make a paired test exact."""
+    sizes: Numbers | None = None
+    """Each block's number of examples, if they are clustered."""
 
     def __len__(self) -> int:
         return self.tally.size
@@ -136,10 +139,15 @@ class Blocks:
     def clustered(self) -> bool:
         return self.units.count < self.examples
 
+    @property
+    def worth(self) -> float:
+        """As how many equal blocks these count. A few huge units outweigh many small ones."""
+        sizes = self.sizes
+        return len(self) if sizes is None else float(sizes.sum() ** 2 / (sizes**2).sum())
+
     def fold(self, count: int) -> "Blocks":
         """The same units in at most `count` blocks."""
-        numbers, position = renumber(bucket(scramble(self.numbers), count))
-        return replace(self, tally=self.tally.regroup(position, len(numbers)), numbers=numbers)
+        return self._renumbered(bucket(scramble(self.numbers), count))
 
     def as_units(self) -> Placement:
         """Each block as a unit of its own."""
@@ -148,8 +156,19 @@ class Blocks:
     @classmethod
     def merge(cls, parts: Sequence["Blocks"]) -> "Blocks":
         """Shards of one statistic, placed with the same number of blocks, as one."""
-        numbers, position = renumber(np.concatenate([part.numbers for part in parts]))
-        tally = stack([part.tally for part in parts]).regroup(position, len(numbers))
-        examples = sum(part.examples for part in parts)
-        units = Units.merge([part.units for part in parts])
-        return cls(replace(tally, whole=None), numbers, examples, units)
+        sizes = [part.sizes for part in parts if part.sizes is not None]
+        stacked = cls(
+            replace(stack([part.tally for part in parts]), whole=None),
+            np.concatenate([part.numbers for part in parts]),
+            sum(part.examples for part in parts),
+            Units.merge([part.units for part in parts]),
+            sizes=np.concatenate(sizes) if sizes else None,
+        )
+        return stacked._renumbered(stacked.numbers)
+
+    def _renumbered(self, wanted: Ints) -> "Blocks":
+        """Rows that are given the same number add up."""
+        numbers, position = renumber(wanted)
+        sizes = None if self.sizes is None else np.bincount(position, self.sizes)
+        tally = self.tally.regroup(position, len(numbers))
+        return replace(self, tally=tally, numbers=numbers, sizes=sizes)

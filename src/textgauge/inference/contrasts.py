@@ -1,29 +1,25 @@
 """The difference between two systems, with its interval and its test."""
 
 from dataclasses import dataclass, replace
-from math import hypot, isnan, nan
+from math import exp, hypot, isnan, lgamma, nan, sqrt
 
 import numpy as np
 
 from textgauge.core.arrays import Floats
 from textgauge.core.metric import Metric
 from textgauge.core.notes import Note
+from textgauge.core.scale import Scale
 from textgauge.inference import quantiles
 from textgauge.inference.blocks import Blocks
-from textgauge.inference.intervals import (
-    FEWEST_UNITS,
-    NO_SPREAD,
-    TOO_FEW_UNITS,
-    as_if_proportion,
-    cases_behind,
-    percentiles,
-)
+from textgauge.inference.footing import Footing
+from textgauge.inference.intervals import NO_SPREAD, TOO_FEW_UNITS, percentiles
 from textgauge.inference.permutation import Swaps
 from textgauge.inference.proportions import tango
 from textgauge.inference.replicates import counts_read, replicate, standard_error
 from textgauge.inference.settings import Inference, TestMethod
 
 POWER = 0.8
+_FEW_EVENTS = 30
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,42 +54,35 @@ class Paired:
         if isnan(value):
             return Contrast(value=nan, test=test, reason=_why_undefined(metric, *self.systems))
 
+        footing = Footing.of(metric, *self.systems)
         error, degrees, draws = nan, nan, np.empty(0)
         if len(baseline) > 1:
             old, new = replicate(metric, *self.systems)
             before = old.left_out()
             [error] = standard_error(new.left_out() - before, before).tolist()
-            degrees = len(old.numbers) - 1
+            [degrees] = footing.degrees(len(before)).tolist()
             if test == "bootstrap" or inference.bootstraps(metric.differentiable):
                 draws = (new.bootstrapped(inference) - old.bootstrapped(inference)).ravel()
 
-        if isnan(error) and metric.exchangeable:
-            test = "permutation"
+        if isnan(error) or (test == "bootstrap" and footing.few[0]):
+            test = "permutation" if metric.exchangeable else "t"
         if test == "permutation":
             p = self._swaps_for(metric).p_value(metric, inference)
         else:
             p = _bootstrap_p(value, draws) if test == "bootstrap" else _t_p(value, error, degrees)
 
+        found, z = Contrast(value=value, test=test, p=p), quantiles.normal(inference.alpha)
         if inference.interval == "auto" and (ends := self._of_proportions(metric, inference.alpha)):
-            error = (ends[1] - ends[0]) / 2 / quantiles.normal(inference.alpha)
-            return Contrast(
-                value=value, test=test, p=p, low=ends[0], high=ends[1], error=error, degrees=degrees
-            )
-        if baseline.units.count < FEWEST_UNITS:
-            return Contrast(value=value, test=test, p=p, reason=TOO_FEW_UNITS)
-        cases = float(min(cases_behind(metric, system)[0] for system in self.systems))
-        if metric.scale.bounded and (isnan(error) or cases < FEWEST_UNITS):
+            low, high = ends
+            return replace(found, low=low, high=high, error=(high - low) / 2 / z, degrees=degrees)
+        if not footing.bears_interval:
+            return replace(found, reason=TOO_FEW_UNITS)
+        scale = footing.scale
+        if scale.bounded and (isnan(error) or footing.few[0]):
             # Even if no unit differs, as many as Wilson's bound allows might.
-            z = quantiles.normal(inference.alpha)
-            error = float(
-                np.fmax(error, (metric.scale.high - metric.scale.low) * z / (cases + z**2))
-            )
-        return _with_interval(
-            Contrast(value=value, test=test, p=p, error=error, degrees=degrees),
-            metric,
-            inference,
-            draws,
-        )
+            error = float(np.fmax(error, (scale.high - scale.low) * z / (footing.cases[0] + z**2)))
+        found = replace(found, error=error, degrees=degrees)
+        return _with_interval(found, metric, scale, inference, draws)
 
     def _swaps_for(self, metric: Metric) -> Swaps:
         counts = counts_read(metric, self.systems[0].tally)
@@ -126,11 +115,22 @@ class Unpaired:
         value, test = _difference(metric, *self.systems), "welch"
         if isnan(value):
             return Contrast(value=nan, test=test, reason=_why_undefined(metric, *self.systems))
-        if min(arm.units.count for arm in self.systems) < FEWEST_UNITS:
+        footings = [Footing.of(metric, arm) for arm in self.systems]
+        cases = [float(footing.cases[0]) for footing in footings]
+        if min(*cases, *map(len, self.systems)) < 2:
             return Contrast(value=value, test=test, reason=TOO_FEW_UNITS)
-        arms = [_spread(metric, arm, inference.alpha) for arm in self.systems]
-        error = hypot(*(error for error, _ in arms)) or nan
-        degrees = error**4 / (sum(error**4 / degrees for error, degrees in arms) or nan)
+        arms = [_spread(metric, footing, inference.alpha) for footing in footings]
+        errors = [own for own, _ in arms]
+        error = hypot(*errors) or nan
+        degrees = 1 / sum((own / error) ** 4 / freedom for own, freedom in arms)
+        if any(_is_lopsided(metric, arm) for arm in self.systems):
+            # An arm that happens to hold few events also underrates its own error.
+            pooled = sum((own * n) ** 2 for own, n in zip(errors, cases, strict=True))
+            error = max(error, sqrt(pooled / (cases[0] * cases[1])))
+        p = max(_t_p(value, error, degrees) if any(errors) or not value else 0, _least_p(*cases))
+        if not all(footing.bears_interval for footing in footings):
+            p = p if metric.differentiable else nan
+            return Contrast(value=value, test=test, p=p, reason=TOO_FEW_UNITS)
         draws = np.empty(0)
         if inference.test == "bootstrap" or inference.bootstraps(metric.differentiable):
             old, new = (
@@ -140,25 +140,35 @@ class Unpaired:
             draws = (new - old).ravel()
         if inference.test == "bootstrap" or not metric.differentiable:
             test, p = "bootstrap", _bootstrap_p(value, draws)
-        else:
-            p = _t_p(value, error, degrees)
         found = Contrast(value=value, test=test, p=p, error=error, degrees=degrees)
-        return _with_interval(found, metric, inference, draws)
+        return _with_interval(found, metric, metric.scale, inference, draws)
 
 
-def _spread(metric: Metric, arm: Blocks, alpha: float) -> tuple[float, int]:
+def _spread(metric: Metric, arm: Footing, alpha: float) -> tuple[float, float]:
     """An arm's standard error and its degrees of freedom."""
-    left_out = replicate(metric, arm)[0].left_out()
+    left_out = replicate(metric, arm.blocks)[0].left_out()
     [error] = standard_error(left_out, left_out)
-    if isnan(error):
-        value, cases = metric.reduce(arm.tally.total), cases_behind(metric, arm)
-        low, high = as_if_proportion(value, cases, metric.scale, alpha)
-        error = np.nan_to_num((high - low)[0] / quantiles.normal(alpha))
-    return float(error), len(left_out) - 1
+    if isnan(error) and arm.scale.bounded:
+        low, high = arm.as_if_proportion(metric.reduce(arm.blocks.tally.total), alpha)
+        [error] = (high - low) / quantiles.normal(alpha)
+    elif isnan(error) and np.isfinite(left_out).all():
+        error = 0
+    return float(error), float(arm.degrees(len(left_out))[0])
+
+
+def _is_lopsided(metric: Metric, arm: Blocks) -> bool:
+    """Whether the score is a proportion with few successes, or few failures."""
+    trials = metric.trials(arm.tally.total)
+    return bool(trials and min(trials.successes, trials.total - trials.successes) < _FEW_EVENTS)
+
+
+def _least_p(first: float, second: float) -> float:
+    """The chance that dealing the units into two arms of these sizes parts them completely."""
+    return 2 * exp(lgamma(first + 1) + lgamma(second + 1) - lgamma(first + second + 1))
 
 
 def _with_interval(
-    found: Contrast, metric: Metric, inference: Inference, draws: Floats
+    found: Contrast, metric: Metric, scale: Scale, inference: Inference, draws: Floats
 ) -> Contrast:
     if inference.interval == "none":
         return found
@@ -169,7 +179,7 @@ def _with_interval(
     if inference.bootstraps(metric.differentiable):
         drawn = percentiles(draws[:, None], inference.alpha).ravel()
         ends = drawn if drawn[0] < drawn[1] else ends
-    least, most = metric.scale.limits
+    least, most = scale.limits
     low, high = np.clip(ends, least - most, most - least).tolist()
     return replace(found, low=low, high=high)
 
@@ -180,8 +190,9 @@ def _fitting_test(metric: Metric, asked: TestMethod) -> TestMethod:
     return "t" if metric.differentiable else "bootstrap"
 
 
-def _difference(metric: Metric, baseline: Blocks, candidate: Blocks) -> float:
-    return float(metric.reduce(candidate.tally.total)[0] - metric.reduce(baseline.tally.total)[0])
+def _difference(metric: Metric, *systems: Blocks) -> float:
+    before, after = (float(metric.reduce(system.tally.total)[0]) for system in systems)
+    return after - before
 
 
 def _why_undefined(metric: Metric, *systems: Blocks) -> Note:

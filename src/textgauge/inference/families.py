@@ -43,7 +43,7 @@ def interaction(strata: Sequence[Contrast], correlation: Floats | None = None) -
 
     if (count := len(strata)) < 2:
         return nan
-    values, errors, degrees = np.array([(s.value, s.error, s.degrees) for s in strata]).T
+    values, errors, degrees = _columns(strata)
     weights, freedom = errors**-2, count - 1
     doubt = np.sum((1 - weights / weights.sum()) ** 2 / degrees) / (count**2 - 1)
     if correlation is None:
@@ -65,11 +65,16 @@ def against_the_rest(strata: Sequence[Contrast]) -> Floats:
     """For each stratum, the Holm-adjusted p-value that its difference is that of the others."""
     from scipy.special import stdtr
 
-    values, errors, degrees = np.array([(s.value, s.error, s.degrees) for s in strata]).T
+    values, errors, degrees = _columns(strata)
     weights = errors**-2
-    others = weights.sum() - weights
+    others = np.maximum(weights.sum() - weights, weights.min())
     gaps = values - (weights @ values - weights * values) / others
     return holm(2 * stdtr(degrees, -np.abs(gaps) / np.sqrt(errors**2 + 1 / others)))
+
+
+def _columns(strata: Sequence[Contrast]) -> Floats:
+    """The values, their errors and the degrees of freedom."""
+    return np.array([(s.value, s.error, s.degrees) for s in strata]).T
 
 
 def correlation(metric: Metric, strata: Sequence[tuple[Blocks, Blocks]], *, paired: bool) -> Floats:

@@ -9,14 +9,14 @@ from textgauge.core.arrays import Floats, ratio
 from textgauge.core.metric import Metric, Trials
 from textgauge.core.notes import Note
 from textgauge.core.results import Score
-from textgauge.core.scale import Scale
 from textgauge.inference import quantiles
 from textgauge.inference.blocks import Blocks
+from textgauge.inference.footing import FEWEST_UNITS as FEWEST_UNITS
+from textgauge.inference.footing import Footing
 from textgauge.inference.proportions import wilson
 from textgauge.inference.replicates import replicate, standard_error
 from textgauge.inference.settings import Inference
 
-FEWEST_UNITS = 10
 TOO_FEW_UNITS = Note(
     "an interval needs at least {least} independent units",
     "至少需要 {least} 个独立单元才能给出区间",
@@ -66,37 +66,24 @@ def _intervals(
         trials = metric.trials(blocks.tally.total)
         if trials is not None:
             return _of_proportion(trials, inference.alpha), ["wilson"] * size, TOO_FEW_UNITS
-    if blocks.units.count < FEWEST_UNITS or len(blocks) < 2:
+    footing = Footing.of(metric, blocks)
+    if not footing.bears_interval:
         return (unknown, unknown), [""] * size, TOO_FEW_UNITS
 
-    by_bootstrap = inference.bootstraps(metric.differentiable)
-    low, high = (_bootstrap if by_bootstrap else _jackknife)(metric, blocks, inference, values)
+    [replicates] = replicate(metric, blocks)
+    if inference.bootstraps(metric.differentiable):
+        method, ends = "bootstrap", percentiles(replicates.bootstrapped(inference), inference.alpha)
+    else:
+        method, ends = "jackknife", _jackknife(replicates.left_out(), values, footing, inference)
+    low, high = np.clip(ends, *footing.scale.limits)
     # Resampling sees no spread in a perfect score, and too little in a handful of cases.
-    cases = cases_behind(metric, blocks)
-    blind = ~(low < high) | ((cases < FEWEST_UNITS) & metric.scale.bounded)
+    blind = ~(low < high) | footing.few
     if blind.any():
-        floor, ceiling = as_if_proportion(values, cases, metric.scale, inference.alpha)
-        low, high = np.where(blind, floor, low), np.where(blind, ceiling, high)
-    method = "bootstrap" if by_bootstrap else "jackknife"
+        low, high = np.where(blind, footing.as_if_proportion(values, inference.alpha), (low, high))
+    if shares := metric.shares(blocks.tally.total):
+        down, up = _reach_of_one(shares, inference.alpha)
+        low, high = np.minimum(low, values - down), np.maximum(high, values + up)
     return (low, high), np.where(blind, "wilson", method).tolist(), NO_SPREAD
-
-
-def cases_behind(metric: Metric, blocks: Blocks) -> Floats:
-    """How many independent cases the score can rest on, at most."""
-    totals = blocks.tally.total
-    support = metric.support(totals)
-    if support is None and (trials := metric.trials(totals)) is not None:
-        support = trials.total
-    return np.minimum(np.inf if support is None else support, blocks.units.count * 1.0).ravel()
-
-
-def as_if_proportion(values: Floats, cases: Floats, scale: Scale, alpha: float) -> Bounds:
-    """Wilson's interval across the scale. No bounded score varies more than a proportion."""
-    if not scale.bounded:
-        return np.full_like(values, np.nan), np.full_like(values, np.nan)
-    span = scale.high - scale.low
-    low, high = wilson((values - scale.low) / span, cases, alpha)
-    return scale.low + low * span, scale.low + high * span
 
 
 def _of_proportion(trials: Trials, alpha: float) -> Bounds:
@@ -104,13 +91,22 @@ def _of_proportion(trials: Trials, alpha: float) -> Bounds:
     return (trials.to_score(low), trials.to_score(high)) if trials.to_score else (low, high)
 
 
-def _jackknife(metric: Metric, blocks: Blocks, inference: Inference, values: Floats) -> Bounds:
-    [replicates] = replicate(metric, blocks)
-    left_out, scale = replicates.left_out(), metric.scale
-    reach = quantiles.student(inference.alpha, len(left_out) - 1) * standard_error(
-        left_out, left_out
-    )
-    steps = np.stack([-reach, reach])
+def _reach_of_one(shares: Trials, alpha: float) -> tuple[float, float]:
+    """How far any one share alone can take their mean. A rare label's may be perfect by luck."""
+    own = ratio(shares.successes, shares.total)
+    own = shares.to_score(own) if shares.to_score else own
+    gaps = np.abs(np.array(_of_proportion(shares, alpha)) - own)
+    down, up = np.fmax.reduce(gaps, axis=1, initial=0) / max(len(own), 1)
+    return down, up
+
+
+def _jackknife(left_out: Floats, values: Floats, footing: Footing, inference: Inference) -> Floats:
+    error, scale = standard_error(left_out, left_out), footing.scale
+    reach = quantiles.student(inference.alpha, footing.degrees(len(left_out))) * error
+    # An average over many rare labels is biased. The interval then stretches to allow for it.
+    bias = (len(left_out) - 1) * (left_out.mean(axis=0) - values)
+    shift = np.where(np.abs(bias) > error / 2, -bias, 0)
+    steps = np.stack([np.minimum(shift, 0) - reach, np.maximum(shift, 0) + reach])
     with np.errstate(all="ignore"):
         if scale.link == "log":
             ends = values * np.exp(steps / values)
@@ -121,16 +117,7 @@ def _jackknife(metric: Metric, blocks: Blocks, inference: Inference, values: Flo
             ends = scale.low + span / (1 + np.exp(-logits))
         else:
             ends = values + steps
-    low, high = np.clip(np.where(np.isfinite(ends), ends, np.nan), *scale.limits)
-    return low, high
-
-
-def _bootstrap(metric: Metric, blocks: Blocks, inference: Inference, _: Floats) -> Bounds:
-    [replicates] = replicate(metric, blocks)
-    low, high = np.clip(
-        percentiles(replicates.bootstrapped(inference), inference.alpha), *metric.scale.limits
-    )
-    return low, high
+    return np.where(np.isfinite(ends), ends, np.nan)
 
 
 def percentiles(draws: Floats, alpha: float) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 
 from textgauge.core.arrays import Floats, Ints
 from textgauge.core.metric import Metric
-from textgauge.core.tally import Tally
+from textgauge.core.tally import Tally, Totals
 from textgauge.inference.blocks import MOST_BLOCKS, Blocks
 from textgauge.inference.settings import Inference
 
@@ -31,6 +31,17 @@ def chunks(total: int, width: int) -> Iterator[int]:
     """`total` weightings, in runs that fit the memory budget."""
     step = max(1, _MOST_CELLS // max(width, MOST_BLOCKS))
     return (min(step, total - done) for done in range(0, total, step))
+
+
+def affordable(width: int) -> int:
+    """How many blocks of this width can be written out at once."""
+    return max(_FEWEST_BLOCKS, _MOST_CELLS // max(width, 1))
+
+
+def without_each(tally: Tally) -> Totals:
+    """The totals with each row left out in turn."""
+    total, rows = tally.total, tally.rows()
+    return total.derive(lambda name: total[name] - rows[name])
 
 
 def combine(weights: Floats, rows: Floats) -> Floats:
@@ -85,8 +96,7 @@ class Replicates(ABC):
 
 class _Exact(Replicates):
     def left_out(self) -> Floats:
-        total, rows = self.blocks.tally.total, self.blocks.tally.rows()
-        values = self.metric.reduce(total.derive(lambda name: total[name] - rows[name]))
+        values = self.metric.reduce(without_each(self.blocks.tally))
         return values.reshape(len(self.blocks), -1)
 
     def weighted(self, weights: Floats) -> Floats:
@@ -118,8 +128,8 @@ class _Tangent(Replicates):
 def replicate(metric: Metric, *systems: Blocks) -> list[Replicates]:
     """The replicates of each system or slice. A block that they share keeps one number."""
     width = max(system.tally.only(counts_read(metric, system.tally)).width for system in systems)
-    affordable = max(_FEWEST_BLOCKS, _MOST_CELLS // max(width, 1))
-    if all(len(system) <= affordable for system in systems):
+    most = affordable(width)
+    if all(len(system) <= most for system in systems):
         return [_Exact(metric, system) for system in systems]
     tangents: list[Replicates] = [
         _Tangent(metric, system, gradient)
@@ -128,7 +138,7 @@ def replicate(metric: Metric, *systems: Blocks) -> list[Replicates]:
     ]
     if len(tangents) == len(systems):
         return tangents
-    return [_Exact(metric, system.fold(affordable)) for system in systems]
+    return [_Exact(metric, system.fold(most)) for system in systems]
 
 
 def deviations(left_out: Floats) -> Floats:

@@ -1,11 +1,15 @@
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from textgauge.cli import options
 from textgauge.cli.output import print_json
 from textgauge.core.errors import InputError
+
+if TYPE_CHECKING:
+    from textgauge.analysis.cases import Casebook
+    from textgauge.core.arrays import Ints
 
 _SHOWN = 10
 
@@ -43,9 +47,7 @@ def command(
     book = casebook(task, prediction, baseline, **given)
     rows = book.select(wanted)
     if output:
-        from textgauge.formats.sheets import write_table
-
-        write_table(book.table(rows[:limit]), output)
+        _write(book, rows[:limit], output)
     if as_json:
         print_json(
             {"metric": book.name, "n": len(rows), "cases": book.table(rows[:limit]).to_dicts()}
@@ -57,6 +59,22 @@ def command(
 
         shown = book.cases(rows[: _SHOWN if limit is None else limit])
         layout.show(cases.view(shown, len(rows), book.name, regressed=bool(baseline)))
+
+
+def _write(book: "Casebook", rows: "Ints", path: Path) -> None:
+    import polars as pl
+
+    from textgauge.formats.sheets import write_table
+    from textgauge.report.terminal.cases import marked_up
+
+    table, task = book.table(rows), book.system.plan.task
+    if "json" not in path.suffix.lower():
+        if task in {"ner", "tagging", "ranking"}:
+            marked = pl.DataFrame(marked_up(book.cases(rows)))
+            table = table.select(pl.nth(0), *marked, pl.exclude(table.columns[0], *marked.columns))
+        elif task in {"generation", "qa"} and (table["reference"].list.len() <= 1).all():
+            table = table.with_columns(pl.col("reference").list.first())
+    write_table(table, path)
 
 
 def _stratum(condition: str) -> tuple[str, str]:

@@ -27,7 +27,10 @@ class LabelReader(Reader):
     def __init__(self, request: Request) -> None:
         whole = request.shard or Shard()
         self._reference = Vocabulary(dict.fromkeys(whole.labels), None, False, whole.is_multi_label)
-        self._predictions = Predictions(request.reading, self._reference, request.labels_needed)
+        self._predictions = Predictions(
+            request.reading, self._reference, request.labels_needed, whole.is_open
+        )
+        self._predicts_several = False
         self._fields = request.fields or ()
 
     @property
@@ -87,10 +90,11 @@ class LabelReader(Reader):
             return examples
         if is_listed(reference) and not self._reference.is_multi_label:
             return examples.with_columns(reference=reference.list.first())
-        if is_listed(prediction) and not (prediction.list.len() > 1).any():
-            return examples.with_columns(prediction=prediction.list.first())
         if is_listed(prediction):
-            return examples.with_columns(reference=listed(reference))
+            self._predicts_several |= bool((prediction.list.len() > 1).any())
+            if self._predicts_several:
+                return examples.with_columns(reference=listed(reference))
+            return examples.with_columns(prediction=prediction.list.first())
         counts = reference.list.len()
         if (row := first_true(counts == 0)) is not None and not (counts > 1).any():
             remedy = "Label it or remove it. If no label is a right answer, predict lists."

@@ -35,6 +35,8 @@ class Predictions:
     reading: Reading
     reference: Vocabulary
     labels_needed: bool
+    is_open: bool = False
+    """As `Shard.is_open`."""
     labels: set[str] = field(default_factory=set)
     """Those predicted or scored so far."""
     notes: list[Note] = field(default_factory=list)
@@ -188,8 +190,10 @@ class Predictions:
         if labels is not None and 0 < len(known) <= 2 and not spelling.is_listed(labels):
             if self._is_confidence is None:
                 # A probability of the positive label would be low beside some other label.
-                has_other = positive is None or (labels != positive).any()
-                self._is_confidence = bool(has_other and column.is_between(0.5, 1).all())
+                if not column.is_between(0.5, 1).all():
+                    self._is_confidence = False
+                elif positive is None or (labels != positive).any():
+                    self._is_confidence = True
             if self._is_confidence and (positive or len(known) == 2):
                 self.notes.append(_CONFIDENCE)
                 return pl.DataFrame(
@@ -218,7 +222,7 @@ class Predictions:
             return None
         if self.reference.is_multi_label or (self.reference.is_listed and matrix.width > 1):
             return scores.reaching(matrix, threshold)
-        labels = [*known, *(label for label in matrix.columns if label not in known)]
+        labels = list(dict.fromkeys([*known, *matrix.columns, *(self.reading.labels or ())]))
         positive = (
             matrix.columns[0]
             if matrix.width == 1
@@ -228,4 +232,7 @@ class Predictions:
             problem = "--threshold needs two labels, and to know which is the positive one"
             raise table.error(problem, "Give --positive-label, or leave --threshold out.")
         negative = scores.other_label(positive, labels, table)
-        return scores.split_at(matrix[positive], threshold, positive, negative)
+        if negative is None and self.is_open and (matrix[positive] < threshold).any():
+            problem = f"so far the only label is {positive!r}, so a low score names none"
+            raise table.error(problem, "Name both labels with labels=.")
+        return scores.split_at(matrix[positive], threshold, positive, negative or f"not {positive}")

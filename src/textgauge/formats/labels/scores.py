@@ -10,6 +10,7 @@ from textgauge.formats.request import Reading
 from textgauge.formats.table import Table
 
 _BINARY = ({"0", "1"}, {"0.0", "1.0"}, {"-1", "1"}, {"false", "true"})
+_OPPOSITES = {"1": "0", "true": "false", "True": "False", "TRUE": "FALSE"}
 
 
 def name_columns(
@@ -44,12 +45,12 @@ def positive_label(known: Collection[str], reading: Reading, table: Table) -> st
     return None if pair is None else folded.get(max(pair), max(pair))
 
 
-def other_label(positive: str, known: Collection[str], table: Table) -> str:
+def other_label(positive: str, known: Collection[str], table: Table) -> str | None:
     others = [label for label in known if label != positive]
     if len(others) > 1:
         problem = f"one score cannot choose among the labels {listing(sorted(known))}"
         raise table.error(problem, "Give a column of scores for each label.")
-    return others[0] if others else {"1": "0", "true": "false"}.get(positive, f"not {positive}")
+    return others[0] if others else _OPPOSITES.get(positive)
 
 
 def largest(matrix: pl.DataFrame) -> pl.Series:

@@ -78,10 +78,9 @@ def _try_dialect(head: str, separator: str, expected: Expected) -> Dialect:
 
 def _has_quoting(text: str) -> bool:
     """Spreadsheets quote a TSV's fields. Scripts write them bare, quotation marks and all."""
-    tabs = {line.count("\t") for line in text.split("\n") if line.strip()}
-    if len(tabs) > 1:
-        return True
-    return not any(map(_STRAY_QUOTE.search, text.split("\n") if tabs != {0} else [text]))
+    lines = text.split("\n") if "\t" in text else [text]
+    is_uneven = len({line.count("\t") for line in lines if line.strip()}) > 1
+    return is_uneven or not any(map(_STRAY_QUOTE.search, lines))
 
 
 def _reader(text: str, separator: str, quoted: bool, *, strict: bool) -> "Reader":

@@ -1,7 +1,8 @@
 """Python values as a table: lists, arrays, mappings by id, and data frames."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections import deque
+from collections.abc import Iterable, Iterator, KeysView, Mapping, Sequence, Set, ValuesView
 from itertools import chain
 from types import NoneType
 from typing import Any
@@ -24,6 +25,7 @@ _TYPES = {
     frozenset({int, float}): pl.Float64(),
 }
 _CONTAINERS = (list, tuple, set, frozenset, dict)
+_LAZY = (Iterator, KeysView, ValuesView, deque, range)
 
 
 def table_of(value: Any, name: str, *, by_column: bool = False) -> Table:
@@ -94,6 +96,8 @@ def _list_column(values: list[Any]) -> pl.Series:
         pass
     if any(hasattr(value, "tolist") for value in values):
         return _list_column([v.tolist() if hasattr(v, "tolist") else v for v in values])
+    if any(isinstance(value, _LAZY) for value in values):
+        return _list_column([list(v) if isinstance(v, _LAZY) else v for v in values])
     if any(isinstance(value, _CONTAINERS) for value in values):
         return pl.Series(values, dtype=pl.Object)
     return pl.Series([text_of(value) for value in values], dtype=pl.String)
@@ -136,8 +140,9 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
     columns = {str(name): _pandas_column(column) for name, column in frame.items()}
     if len(columns) < frame.shape[1]:
         raise InputError("two columns of the frame have the same name", "Rename one.")
-    if frame.index.name is not None:
-        columns.setdefault(str(frame.index.name), _pandas_column(frame.index))
+    for level, name in enumerate(frame.index.names):
+        if name is not None:
+            columns.setdefault(str(name), _pandas_column(frame.index.get_level_values(level)))
     return pl.DataFrame(columns)
 
 

@@ -1,10 +1,10 @@
 """Scores of predicted labels: accuracy, precision, recall, F1 and MCC."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
-from textgauge.core.arrays import Floats, ratio
+from textgauge.core.arrays import Floats
 from textgauge.core.errors import InputError
 from textgauge.core.examples import Examples
 from textgauge.core.family import Definition
@@ -14,7 +14,7 @@ from textgauge.metrics.classification.counts import ClassCounts, is_single_label
 from textgauge.metrics.classification.matching import is_multi_label
 from textgauge.metrics.labels.manual import label_definitions, mcc_definition
 from textgauge.metrics.labels.mcc import Matthews
-from textgauge.metrics.labels.scores import LabelScore
+from textgauge.metrics.labels.scores import LabelScore, as_trials
 from textgauge.metrics.mean import Mean
 
 
@@ -43,12 +43,16 @@ class ClassScore(LabelScore):
     def statistic(self) -> Statistic:
         return ClassCounts()
 
+    def settle(self, examples: Examples) -> Self:
+        if self.average != "one" or self.label or is_multi_label(examples):
+            return self
+        spelt = {label.lower(): label for label in examples.reference.unique()}
+        is_truth = spelt.keys() <= {"true", "false"}
+        return replace(self, label=spelt.get("true", "true")) if is_truth else self
+
     def trials(self, totals: Totals) -> Trials | None:
         if self.average in {"one", "each"}:
-            # F1 is 2J / (1 + J), where J is the share of hits among the examples that either
-            # side gives the label.
-            to_score = _f1_of_jaccard if self.part == "f1" else None
-            return Trials(self.counts(totals)[0], self.support(totals), to_score)
+            return as_trials(self.part, *self.counts(totals))
         if self.pools_everything and is_single_label(totals):
             return Trials(totals["correct"], totals["examples"])
         return None
@@ -78,10 +82,6 @@ def _baseline(metric: Metric, totals: Totals) -> Mapping[str, float]:
         return {}
     score = float(metric.reduce(majority(totals))[0])
     return {"majority": score} if score >= 0 else {}
-
-
-def _f1_of_jaccard(share: Floats) -> Floats:
-    return ratio(2 * share, 1 + share)
 
 
 DEFINITIONS = [

@@ -1,6 +1,6 @@
 """The outcome of every threshold, as one sweep from the highest score down."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, Self
@@ -107,6 +107,15 @@ class SweepMetric(Metric):
             )
         is_binary = len(labels) == 1 or (labels == ["0", "1"] and not is_multi_label(examples))
         return replace(self, label=labels[-1]) if self.label is None and is_binary else self
+
+    def check(self, totals: Totals) -> Iterable[Note]:
+        seen = {sweep.label: (sweep.positives + sweep.negatives)[0] for sweep in sweeps(totals)}
+        if len(set(seen.values())) > 1:
+            raise InputError(
+                f"only some batches or shards have scores for {min(seen, key=seen.__getitem__)!r}",
+                "Give a score for every label in each.",
+            )
+        return ()
 
     def why_undefined(self, totals: Totals) -> Note:
         return Note(

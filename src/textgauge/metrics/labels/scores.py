@@ -8,7 +8,7 @@ import numpy as np
 
 from textgauge.core.arrays import Bools, Floats, ratio
 from textgauge.core.errors import InputError, listing
-from textgauge.core.metric import Metric
+from textgauge.core.metric import Metric, Trials
 from textgauge.core.notes import Note
 from textgauge.core.options import option
 from textgauge.core.scale import SHARE, Scale
@@ -72,11 +72,17 @@ class LabelScore(Metric):
         """Whether every prediction counts, even of a label that the reference lacks."""
         return self.average == "micro" and isinstance(self.labels, str)
 
+    def shares(self, totals: Totals) -> Trials | None:
+        if self.average != "macro":
+            return None
+        counts = self._each(totals)
+        present = self._present(*counts[1:])
+        return as_trials(self.part, *(count[present] for count in counts))
+
     def support(self, totals: Totals) -> Floats:
         hits, predicted, gold = self.counts(totals)
-        if self.part == "recall" or self.average in {"macro", "weighted"}:
-            return gold
-        return predicted if self.part == "precision" else predicted + gold - hits
+        is_average = self.average in {"macro", "weighted"}
+        return gold if is_average else as_trials(self.part, hits, predicted, gold).total
 
     def per_example(self, tally: Tally) -> Floats | None:
         if self.average not in {"micro", "one"}:
@@ -177,3 +183,10 @@ def fraction(part: Part, hits: Floats, predicted: Floats, gold: Floats) -> tuple
     if part == "f1":
         return 2 * hits, predicted + gold
     return hits, predicted if part == "precision" else gold
+
+
+def as_trials(part: Part, hits: Floats, predicted: Floats, gold: Floats) -> Trials:
+    """F1 is 2J / (1 + J), where J is the share of hits among the items that either side gives."""
+    if part == "f1":
+        return Trials(hits, predicted + gold - hits, lambda share: 2 * share / (1 + share))
+    return Trials(*fraction(part, hits, predicted, gold))

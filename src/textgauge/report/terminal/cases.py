@@ -24,6 +24,20 @@ def view(cases: Sequence[Case], total: int, metric: str, *, regressed: bool) -> 
     return pieces
 
 
+def marked_up(cases: Sequence[Case]) -> dict[str, list[str]]:
+    """Each side as the terminal writes it, for a spreadsheet, where spans are hard to read."""
+
+    def written(passages: Sequence[Passage], role: str) -> str:
+        return "\n".join(_marked(passage).plain for passage in passages if passage.role == role)
+
+    columns = {
+        "marked_reference": [written(case.passages, "reference") for case in cases],
+        "marked_prediction": [written(case.passages, "prediction") for case in cases],
+        "marked_baseline": [written(case.baseline_passages, "prediction") for case in cases],
+    }
+    return {name: cells for name, cells in columns.items() if any(cells)}
+
+
 def _case(case: Case) -> Text:
     scores = (score for score in (case.baseline_score, case.score) if score is not None)
     title = [

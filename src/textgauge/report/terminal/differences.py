@@ -1,7 +1,9 @@
 """A comparison: the overall result, each stratum's, and the errors behind them."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from math import ceil, log10
 
+from rich.cells import cell_len
 from rich.table import Table
 from rich.text import Text
 
@@ -21,6 +23,7 @@ from textgauge.report.terminal.scores import reasons, size_of
 
 _STYLES = {"better": "bold green", "worse": "bold red", "inconclusive": ""}
 _MOST_METRICS_IN_FULL = 3
+_LONGEST_NAME = 9
 
 
 def view(result: ComparisonResult) -> View:
@@ -37,13 +40,9 @@ def view(result: ComparisonResult) -> View:
 def findings(found: Sequence[Finding], before: str, after: str, confidence: float) -> View:
     if not found:
         return [text("No weak slice was found.")]
-    rows = [
-        (f"{f.field} = {f.value}", f"{f.n:,}", *_cells(f.difference), _verdict(f.difference))
-        for f in found
-    ]
+    rows = [((f"{f.field} = {f.value}", f"{f.n:,}"), f.difference) for f in found]
     title = f"Weak slices by {found[0].metric}, found on half of the units and tested on the rest"
-    header = ["slice", "n", *_header(before, after, confidence)]
-    return [text(title, "bold"), table(header, rows, "<>>>><><")]
+    return [text(title, "bold"), _table(["slice", "n"], rows, _header(before, after, confidence))]
 
 
 def _legend(result: ComparisonResult) -> Iterator[str]:
@@ -61,16 +60,19 @@ def _legend(result: ComparisonResult) -> Iterator[str]:
 
 
 def _contest(contest: Contest, confidence: float) -> Iterator[Text | Table]:
-    header = _header(contest.baseline, contest.candidate, confidence)
-    rows = [(name, *_cells(d), _verdict(d)) for name, d in contest.differences.items()]
-    yield text(f"{contest.candidate} against {contest.baseline}", "bold")
-    yield table(["metric", *header], rows, "<>>><><")
+    before, after = contest.baseline, contest.candidate
+    title = f"{after} against {before}"
+    if max(cell_len(before), cell_len(after)) > _LONGEST_NAME:
+        title, before, after = f"{after} (new) against {before} (old)", "old", "new"
+    header = _header(before, after, confidence)
+    yield text(title, "bold")
+    yield _table(["metric"], [((name,), d) for name, d in contest.differences.items()], header)
     for field, strata in contest.slices.items():
         yield from _field(field, strata, contest.interactions[field], header)
     if contest.discovered is not None:
-        yield from findings(contest.discovered, contest.baseline, contest.candidate, confidence)
+        yield from findings(contest.discovered, before, after, confidence)
     if contest.errors:
-        yield from errors.side_by_side(contest.baseline, contest.candidate, *contest.errors)
+        yield from errors.side_by_side(before, after, *contest.errors)
 
 
 def _field(
@@ -85,11 +87,11 @@ def _field(
     shown = [first, *(name for name in others if in_full or worse(name) - worse(first))]
     for name in shown:
         rows = [
-            (value, f"{'' if s.enough_data else '*'}{s.n:,}", *_cells(s[name]), _verdict(s[name]))
+            ((value, f"{'' if s.enough_data else '*'}{s.n:,}"), s[name])
             for value, s in strata.items()
         ]
         yield Text.assemble(text(f"{name} by {field}: ", "bold"), text(_agreement(tests[name])))
-        yield table([field, "n", *header], rows, "<>>>><><")
+        yield _table([field, "n"], rows, header)
     if hidden := [name for name in others if name not in shown]:
         yield text(f"No other stratum is worse by {', '.join(hidden)}; see --json.", "dim")
 
@@ -108,27 +110,35 @@ def _header(before: str, after: str, confidence: float) -> list[str]:
     return [before, after, "change", f"{numbers.percent(confidence)} interval", "p", "verdict"]
 
 
+def _table(
+    leading: Sequence[str], rows: Sequence[tuple[Sequence[str], Difference]], header: Sequence[str]
+) -> Table:
+    """Each difference after the cells that name it."""
+    titles = [*leading, *header]
+    if any(difference.detectable for _, difference in rows):
+        titles += ["detects", "needs"]
+    cells = ([*names, *_cells(difference)][: len(titles)] for names, difference in rows)
+    return table(titles, cells, "<".ljust(len(leading), ">") + ">>><><>")
+
+
 def _places(difference: Difference) -> int:
+    """The scores' own, or more where the change's interval would vanish in them."""
     score = max(difference.baseline, difference.candidate, key=lambda s: s.value is not None)
-    return numbers.decimals(score.scale, score.value)
+    places = numbers.decimals(score.scale, score.value)
+    if difference.low is None or difference.high is None or difference.low >= difference.high:
+        return places
+    return max(places, min(ceil(-log10((difference.high - difference.low) / 3)), places + 3))
 
 
 def _cells(difference: Difference) -> tuple[object, ...]:
-    places = _places(difference)
+    places, detectable = _places(difference), difference.detectable
     return (
         numbers.value_of(difference.baseline),
         numbers.value_of(difference.candidate),
         text(numbers.number(difference.value, places, signed=True), "bold"),
         text(numbers.interval(difference.low, difference.high, places, signed=True), "dim"),
         numbers.p_value(difference.p_adjusted),
+        text(difference.verdict, _STYLES[difference.verdict]),
+        text(numbers.number(detectable, places) if detectable else "", "dim"),
+        text(f"{difference.needed:,}" if difference.needed else "", "dim"),
     )
-
-
-def _verdict(difference: Difference) -> Text:
-    remarks = []
-    if difference.detectable is not None:
-        remarks.append(f"detects {numbers.number(difference.detectable, _places(difference))}")
-    if difference.needed is not None:
-        remarks.append(f"needs {difference.needed:,}")
-    verdict = text(difference.verdict, _STYLES[difference.verdict])
-    return Text.assemble(verdict, (f" ({'; '.join(remarks)})" if remarks else "", "dim"))

@@ -10,9 +10,9 @@ from collections.abc import Iterable, Sequence
 from html import escape
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
-from rich.measure import Measurement
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from textgauge.core.notes import Note
@@ -23,6 +23,8 @@ View = Sequence[Text | Table]
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _UNLIMITED_WIDTH = 1000
+_WIDEST_NUMBER = 30
+_GAP = 2
 
 
 def printable(content: object) -> str:
@@ -89,14 +91,45 @@ def as_html(view: View) -> str:
 
 
 def _print(view: View, console: Console) -> None:
-    for position, piece in enumerate(view):
+    for position, piece in enumerate(part for whole in view for part in _fitted(whole, console)):
         if position:
             console.line()
-        if isinstance(piece, Table) and not console.is_terminal:
-            # A file or a log has no right margin to fold cells for.
-            options = console.options.update_width(_UNLIMITED_WIDTH)
-            console.width = max(console.width, Measurement.get(console, options, piece).maximum)
         console.print(piece, soft_wrap=isinstance(piece, Text))
+
+
+def _fitted(piece: Text | Table, console: Console) -> View:
+    """Words may fold, but a table of numbers that is too wide goes on below, in another."""
+    if isinstance(piece, Text):
+        return [piece]
+    widths = [max(cell_len(str(cell)) for cell in (c.header, *c.cells)) for c in piece.columns]
+    needed = sum(widths) + _GAP * (len(widths) - 1)
+    if not console.is_terminal:
+        # A file or a log has no right margin.
+        console.width = max(console.width, min(needed, _UNLIMITED_WIDTH))
+    if needed <= console.width:
+        return [piece]
+    (first, *others), room = piece.columns, console.width - min(widths[0], _WIDEST_NUMBER)
+    if max(widths[1:], default=room) + _GAP > min(room, _WIDEST_NUMBER + _GAP):
+        return [piece]
+    runs: list[list[Column]] = []
+    left = 0
+    for column, width in zip(others, widths[1:], strict=True):
+        if width + _GAP > left:
+            runs.append([first])
+            left = room
+        runs[-1].append(column)
+        left -= width + _GAP
+    return list(map(_table_of, runs))
+
+
+def _table_of(columns: Sequence[Column]) -> Table:
+    """Only its first column may fold."""
+    align = "".join("<" if column.justify == "left" else ">" for column in columns)
+    rows = zip(*(column.cells for column in columns), strict=True)
+    grid = table([column.header for column in columns], rows, align)
+    for column in grid.columns[1:]:
+        column.no_wrap = True
+    return grid
 
 
 def _html(cell: object) -> str:

@@ -47,11 +47,10 @@ def score_table(scores: Mapping[str, Score], confidence: float) -> Table:
 def label_table(labels: Mapping[str, LabelScores]) -> View:
     commonest = sorted(labels, key=lambda label: -labels[label].support)[:_MOST_LABELS]
     rows = [
-        (label, *map(score_cell, labels[label].scores.values()), f"{labels[label].support:,}")
+        (label, f"{labels[label].support:,}", *map(score_cell, labels[label].scores.values()))
         for label in commonest
     ]
-    columns = list(labels[commonest[0]].scores)
-    grid = table(["label", *columns, "support"], rows, "<" * (len(columns) + 1) + ">")
+    grid = table(["label", "n", *labels[commonest[0]].scores], rows, "<><")
     rest = len(labels) - len(commonest)
     return (
         [grid, text(f"... and {rest:,} rarer labels, which --json lists", "dim")]
