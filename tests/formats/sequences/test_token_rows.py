@@ -190,3 +190,12 @@ def test_lines_that_could_be_either_are_not_guessed_at(content):
 def test_an_empty_line_among_sentences_of_one_length_is_a_missing_answer():
     gold = write("gold", "B-PER O O\nO O B-ORG\nO B-LOC O\n")
     assert f1(write("predicted", "B-PER O O\n\nO B-LOC O\n"), gold) == 0.8
+
+
+def test_a_csv_file_whose_lines_end_in_cr():
+    rows = "word,reference,prediction\rOslo,B-LOC,B-LOC\rBo,B-PER,O\r"
+    assert f1(write("tokens.csv", rows)) == pytest.approx(2 / 3)
+
+
+def test_one_wrong_tag_is_a_wrong_answer_and_no_mismatch():
+    assert accuracy([["B-PER"]], [["B-LOC"]]) == 0

@@ -55,7 +55,8 @@ def _in_same_case(
     if twins and not ignore_case:
         raise InputError(*case_problem(*min(twins.items())), file=marks.file)
     # With one label on a side, no overlap is as likely to be a wrong answer.
-    is_unnamed = any(label.startswith(("LABEL_", "B-")) for label in predicted)
+    raw = "LABEL_" if marks.entities is None else ("LABEL_", "B-")
+    is_unnamed = any(label.startswith(raw) for label in predicted)
     is_varied = min(len(predicted), len(known)) > 1
     if not twins and predicted.isdisjoint(known) and (is_varied or (known and is_unnamed)):
         raise InputError(

@@ -69,12 +69,11 @@ def _table(value: Any, roles: Sequence[str], reading: Reading) -> Table:
 
 
 def _is_conll(source: Source, roles: Sequence[str]) -> bool:
-    if detect_format(source) not in {"lines", "tsv", "csv"}:
+    if source.suffix == ".csv" or detect_format(source) not in {"lines", "tsv", "csv"}:
         return False
     if "\r" in source.head.strip() and "\n" not in source.head.strip():
         raise source.error("its lines end in CR alone", "Save it with LF or CRLF line ends.")
-    verdict = source.suffix != ".csv" and conll.claims(source, both_sides=len(roles) > 1)
-    if verdict is None:
+    if (verdict := conll.claims(source, both_sides=len(roles) > 1)) is None:
         option = "--format" if roles[-1] == "prediction" else "--reference-format"
         raise source.error(
             "a line could hold a word and its tag, or the tags of a whole sentence",
