@@ -65,6 +65,15 @@ FILES = {
         lines({"id": 1, "scores": [0.9, 0.2]}, {"id": 2, "scores": [0.1, 0.8]}),
         {"threshold": 0.5},
     ),
+    "old Mac lines": ("classification", "g.txt", "a\rb\r", "p.txt", "a\na\n"),
+    "a column named as ours": (
+        "classification",
+        "g.csv",
+        "_line,label\nx,a\n\ny,b\n",
+        "p.txt",
+        "a\na\n",
+        {"by": "_line"},
+    ),
     "label studio": (
         "classification",
         "g.json",
@@ -212,3 +221,5 @@ def test_a_file_with_an_at_in_its_name_is_a_file():
     tg.TestSet("set").release("v1", ["a", "a"])
     Path("set@v1").write_text("b\nb\n")
     assert tg.score("classification", prediction=["b", "b"], reference="set@v1")["accuracy"].value
+    Path("set@1.txt").write_text("a\na\n")
+    assert tg.score("classification", prediction=["a", "a"], reference="set@*.txt").n == 2

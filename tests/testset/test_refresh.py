@@ -62,6 +62,12 @@ def test_duplicates_of_the_set_the_training_data_and_the_batch_are_left_out(draw
         ("bare.csv", "7,请帮我查物流,logistics\n"),
         ("conll.txt", "".join(f"{character} O\n" for character in "请帮我查物流") + "\n"),
         ("chat.jsonl", json.dumps({"messages": [{"role": "user", "content": "请帮我查物流"}]})),
+        ("unknown.csv", "content,原始问法\n已发货,请帮我查物流\n"),
+        ("nested.jsonl", json.dumps({"text": "好", "history": [["请帮我查物流", "好的"]]})),
+        (
+            "prompted.jsonl",
+            json.dumps({"prompt": "判断这句话的意图。\n用户：请帮我查物流\n意图："}),
+        ),
         ("alpaca.json", json.dumps([{"instruction": "请帮我查物流", "input": "", "output": "好"}])),
     ],
 )
@@ -94,7 +100,16 @@ def test_apportioning_is_exact_and_within_bounds():
     for _ in range(300):
         weights, most = random.integers(1, 100, 6), random.integers(0, 30, 6)
         size = int(random.integers(1, 120))
-        given = apportion(size, weights, most)
+        given = apportion(size, weights, most, random.random())
         assert given.sum() == min(size, most.sum())
         assert (given <= most).all()
         assert (given >= np.minimum(most, size * weights // weights.sum())).all()
+
+
+def test_many_small_strata_get_their_share_together(draw):
+    cities = ["large"] * 1000 + [f"small{at // 2}" for at in range(1000)]
+    _, drawn = draw(log_of(queries(2000), city=cities), size=100, by="city")
+    assert Counter(drawn["city"])["large"] == 50
+    weights, most = np.array([6, 3, 1]), np.full(3, 9)
+    given = sum(apportion(1, weights, most, (at + 0.5) / 10) for at in range(10))
+    assert given.tolist() == [6, 3, 1]

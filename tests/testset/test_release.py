@@ -96,11 +96,50 @@ def test_options_given_at_release_need_not_be_given_again(kept):
     assert run["micro_f1"].value == pytest.approx(0.8)
 
 
-def test_shards_become_one_version(kept):
+@pytest.mark.parametrize("columns", [("键", "一级分类"), (1, 3)])
+def test_options_given_at_release_may_be_given_again_for_any_later_version(kept, columns):
+    Path("g.csv").write_text("键,文本,一级分类\n1,x,a\n2,y,b\n")
+    options = dict(zip(("id_column", "reference_column"), columns, strict=True))
+    kept.release("v1", "g.csv", **options)
+    kept.release("v2", [{"id": 3, "label": "a"}], add=True)
+    for version, expected in (("v1", 1 / 2), ("v2", 2 / 3)):
+        answers = dict.fromkeys(kept.cases(version)["id"], "a")
+        run = tg.score("classification", prediction=answers, reference=f"set@{version}", **options)
+        assert run["accuracy"].value == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("options", [{}, {"reference_column": "label"}])
+def test_a_file_without_ids_still_meets_predictions_by_row(kept, options):
+    kept.release("v1", frame(("a", "n"), ("b", "s"), columns="label zone"), **options)
+    answers = frame(("0", "a"), ("1", "b"), columns="id prediction")
+    assert tg.score("classification", prediction=answers, reference="set@v1")["accuracy"].value == 1
+    assert kept.cases().columns == ["reference", "zone"]
+
+
+def test_a_table_that_could_not_be_read_can_be_followed_by_one_that_can(kept):
+    table = frame(("1", "a", "b"), columns="id first second")
+    assert "--reference-column" in repr(kept.release("v1", table))
+    released = kept.release("v2", table, reference_column="first", task="classification")
+    assert released.version.parts["core"].cases == 1
+
+
+def test_a_guessed_encoding_is_named_before_it_is_frozen(kept):
+    Path("g.csv").write_bytes("编号,标签\n1,好\n".encode("gbk"))
+    assert "read as gb18030" in repr(kept.release("v1", "g.csv"))
+
+
+@pytest.mark.parametrize("shard", ["id,label\n{},a\n", "label\na\n", "text,label\nx,a\n"])
+def test_shards_become_one_version(kept, shard):
     Path("shards").mkdir()
     for at in range(2):
-        frame((str(at), "x", "a")).write_csv(f"shards/{at}.csv")
+        Path(f"shards/{at}.csv").write_text(shard.format(at))
     assert kept.release("v1", "shards").version.parts["core"].cases == 2
+
+
+def test_the_cases_are_written_over_no_file(kept, cli):
+    cli("testset", "release", "set", "v1", "g.csv", files={"g.csv": "id,label\n1,a\n"})
+    assert cli("testset", "cases", "set", "g.csv").status == 2
+    assert Path("g.csv").read_text() == "id,label\n1,a\n"
 
 
 def test_values_in_python_are_frozen_as_they_score(kept):

@@ -69,3 +69,12 @@ def test_only_new_cases_make_a_set_young_again(rot, kept):
     kept.release("v3", labelled(["新的"], 1000), add=True, date=later)
     assert staleness("set@latest", later) == ()
     assert staleness("set@v1", later)
+
+
+def test_a_field_that_older_cases_lack_is_no_drift(kept):
+    texts, regions = traffic(400, 0)
+    kept.release("v1", labelled(texts[:300]), date=TODAY)
+    kept.release("v2", labelled(texts[300:], 300, region=regions[300:]), add=True, date=TODAY)
+    found = kept.rot(log_of(texts, region=regions), date=TODAY)
+    assert {shift.value for shift in found.drift.fields["region"]} == {"north", "south"}
+    assert not found.stale

@@ -47,6 +47,7 @@ def test_six_months(cli):
         return finished.json
 
     def predict(month):
+        Path("cases.jsonl").unlink(missing_ok=True)
         assert cli("testset", "cases", "set", "cases.jsonl").status == 0
         cases = pl.read_ndjson("cases.jsonl")
         answers = pl.Series([model(text, month) for text in cases["text"]])

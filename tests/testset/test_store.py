@@ -22,7 +22,7 @@ def test_a_version_never_changes(cli):
     assert cli("testset", "verify", "set", "--json").json["versions"] == ["v1"]
 
 
-@pytest.mark.parametrize("name", ["", "latest", "../v1", "a@b", "v1:x", "v" * 51])
+@pytest.mark.parametrize("name", ["", "latest", "LATEST", "../v1", "a@b", "v1:x", "v" * 51])
 def test_a_name_must_be_fit_for_an_address(kept, name):
     with pytest.raises(tg.InputError, match="cannot be called"):
         kept.release(name, ["a"])

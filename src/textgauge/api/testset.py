@@ -1,7 +1,7 @@
 """A test set that stays fresh, in frozen versions."""
 
 import datetime as dt
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from textgauge.core.errors import InputError
 from textgauge.core.tasks import ScoredTask, scored_task
 from textgauge.formats.frozen import CORE, LATEST, Manifest
 from textgauge.formats.request import Reading
+from textgauge.formats.sheets import write_table
 from textgauge.formats.times import DateOrder, TimeReading, as_times
 from textgauge.testset import ageing, changes, records, refresh, release, rot, split, store
 from textgauge.testset.cases import Cases, task_of
@@ -75,10 +76,19 @@ class TestSet:
         """What was added, removed, relabelled and moved. Without `old`, since the parent."""
         return Answer(changes.diff(self._manifest(), old, new))
 
-    def cases(self, version: str = LATEST, *, task: str | None = None) -> pl.DataFrame:
+    def cases(
+        self,
+        version: str = LATEST,
+        *,
+        task: str | None = None,
+        output: str | PathLike[str] | None = None,
+    ) -> pl.DataFrame:
         """A row per case, for a model to run on. ``"v1:regression"`` is that part's."""
         manifest, (name, part) = self._manifest(), _with_part(version)
-        return Cases.stored(manifest, manifest.version(name), part, _task(task)).content().rows
+        rows = Cases.stored(manifest, manifest.version(name), part, _task(task)).content().rows
+        if output is not None:
+            write_table(rows, _new_file(output))
+        return rows
 
     def refresh(
         self,
@@ -96,13 +106,12 @@ class TestSet:
         **options: Any,
     ) -> Answer[refresh.Batch]:
         """Draw recent queries that the set and the files to `exclude` lack, for labelling."""
-        fields: Sequence[str] = several(by)
         batch = refresh.refresh(
             self._manifest(),
             _log(log, date, days, **options),
-            Path(output),
+            _new_file(output),
             size=size,
-            by=tuple(dict.fromkeys(fields)),
+            by=tuple(dict.fromkeys(several(by))),
             exclude=[exclude] if hasattr(exclude, "columns") else several(exclude),
             likeness=Likeness(similarity),
             seed=seed,
@@ -150,15 +159,13 @@ class TestSet:
         manifest, (reading, inference) = self._manifest(), split_options(options)
         if release is not None:
             store.check_name(manifest, release)
-        if review is not None:
-            refresh.check_unused(Path(review))
         scored = {}
         if prediction is not None:
             judged = self._judge(manifest.version().name, prediction, reading, None, metrics, unit)
             scored[system_names([prediction])[0] or "prediction"] = judged
         found = ageing.survey(manifest, _day(date), days, scored, inference)
         if review is not None:
-            found = ageing.write_review(manifest, found, Path(review))
+            found = ageing.write_review(manifest, found, _new_file(review))
         if release is not None:
             found = ageing.apply(self.folder, found, release, retire_unsolved=retire_unsolved)
         return Answer(found)
@@ -224,6 +231,13 @@ class TestSet:
 def _with_part(version: str) -> tuple[str, str]:
     name, _, part = version.partition(":")
     return name, part or CORE
+
+
+def _new_file(given: str | PathLike[str]) -> Path:
+    if (path := Path(given).expanduser()).exists():
+        remedy = "It may hold someone's labels. Choose another name, or delete it."
+        raise InputError("the file exists", remedy, file=path)
+    return path
 
 
 def _task(name: str | None) -> ScoredTask | None:

@@ -29,11 +29,11 @@ FORMAT = 1
 MANIFEST = "manifest.json"
 LATEST = "latest"
 CORE, REGRESSION, RETIRED = "core", "regression", "retired"
-LINE = "_line"
-"""Each row's line in the released file, stored only where some were skipped."""
+NAME = r"\w[\w.+-]{0,49}"
+"""What a version may be called."""
 RESTORE = "Restore it from version control or a backup."
 
-_ADDRESS = re.compile(r"(.+)@([^@/\\:]+)(?::(\w+))?", re.DOTALL)
+_ADDRESS = re.compile(rf"(.+)@({NAME})(?::(\w+))?", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,11 @@ class Layout:
     suffix: str = ""
     headed: bool = True
     first_line: int | None = None
+    line_column: str | None = None
+    """Of each row's line in the released file, stored only where some were skipped."""
     json_columns: list[str] = field(default_factory=list)
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    """From what the released file called a column to what it is called now."""
 
 
 @dataclass(frozen=True)
@@ -163,6 +167,11 @@ class Manifest:
 @dataclass(frozen=True, eq=False)
 class FrozenTable(Table):
     version: str = ""
+    aliases: Mapping[str, str] = field(default_factory=dict)
+
+    def named(self, chosen: str | int) -> str | None:
+        """An option that picked a column of the released file still picks it."""
+        return self.aliases.get(str(chosen)) or super().named(chosen)
 
 
 class FrozenText(Source):
@@ -184,13 +193,16 @@ def thaw(rows: pl.DataFrame, layout: Layout, name: str, version: str = "") -> Fr
     if layout.format == "text":
         return FrozenText(rows[VALUE], layout.suffix, name, version)
     lines = None if layout.first_line is None else line_numbers(layout.first_line, len(rows))
-    lines = rows.get_column(LINE, default=lines)
+    if layout.line_column is not None:
+        lines, rows = rows[layout.line_column], rows.drop(layout.line_column)
     parsed = (
         pl.Series(column, list(map(json.loads, rows[column])), pl.Object)
         for column in layout.json_columns
     )
-    frame = rows.drop(LINE, strict=False).with_columns(parsed)
-    return FrozenTable(name, layout.format, frame, lines, layout.headed, version=version)
+    frame = rows.with_columns(parsed)
+    return FrozenTable(
+        name, layout.format, frame, lines, layout.headed, version=version, aliases=layout.aliases
+    )
 
 
 def address_of(value: object) -> tuple[Path, str, str] | None:

@@ -4,24 +4,27 @@ import json
 import re
 from collections.abc import Iterator, Set
 from dataclasses import replace
+from itertools import count
 from typing import Any
 
 import polars as pl
 
 from textgauge.core.errors import InputError
 from textgauge.core.examples import Examples
+from textgauge.core.notes import Note
 from textgauge.core.tasks import ScoredTask
 from textgauge.formats import names
 from textgauge.formats.cells import text_of
-from textgauge.formats.frozen import LINE, Layout
+from textgauge.formats.frozen import Layout
 from textgauge.formats.layouts import squad
 from textgauge.formats.load import load_side
 from textgauge.formats.ranking import columns as ranking
 from textgauge.formats.request import Reading
 from textgauge.formats.sequences import columns as sequences
-from textgauge.formats.source import Source, is_path, open_source
+from textgauge.formats.source import Source, is_path, open_source, split_lines
 from textgauge.formats.table import VALUE, Table
 from textgauge.formats.tables import detect_format, read_table
+from textgauge.testset.store import Content
 
 _JUDGMENT = re.compile(r"^\S+[ \t]+\S+[ \t]+\S+[ \t]+-?[\d.]+\s*$", re.MULTILINE)
 _GRADES_BY_QUERY = re.compile(r'\s*\{\s*"[^"]*"\s*:\s*\{\s*"[^"]*"\s*:\s*\d')
@@ -30,7 +33,7 @@ _LONGEST_LABELS = {False: 12, True: 120}
 """In bytes, by whether the values repeat. Longer ones are texts."""
 
 
-def as_rows(file: Any, reading: Reading) -> tuple[pl.DataFrame, Layout]:
+def as_rows(file: Any, reading: Reading) -> tuple[Content, tuple[Note, ...]]:
     """A table's cells. A text file that tasks would read differently is kept line by line."""
     value = open_source(file, reading.encoding) if is_path(file) else file
     if not isinstance(value, Source):
@@ -38,7 +41,7 @@ def as_rows(file: Any, reading: Reading) -> tuple[pl.DataFrame, Layout]:
         if table.format != "mapping":
             return _stored(table)
         by_id = {text_of(key): entry for key, entry in value.items()}
-        return pl.DataFrame({VALUE: [_json(by_id)]}), Layout("text", ".json")
+        return Content(pl.DataFrame({VALUE: [_json(by_id)]}), Layout("text", ".json")), ()
     found = detect_format(value)
     if found in {"xlsx", "parquet", "npy", "jsonl"}:
         known = ranking.KNOWN | sequences.NAMES
@@ -49,8 +52,9 @@ def as_rows(file: Any, reading: Reading) -> tuple[pl.DataFrame, Layout]:
     except InputError:
         if found == "json":
             raise
-    lines = value.read().decode().removesuffix("\n").split("\n")
-    return pl.DataFrame({VALUE: lines}), Layout("text", value.suffix)
+    data = value.read()
+    lines = split_lines(data if b"\n" in data else data.replace(b"\r", b"\n"))
+    return Content(lines.to_frame(VALUE), Layout("text", value.suffix)), value.notes
 
 
 def read_as(task: ScoredTask, value: Any, reading: Reading) -> Examples:
@@ -86,18 +90,20 @@ def _is_plain(table: Table, source: Source) -> bool:
     return table.headed and bool(folded & names.USUAL) and not folded & sequences.TOKENS
 
 
-def _stored(table: Table) -> tuple[pl.DataFrame, Layout]:
+def _stored(table: Table) -> tuple[Content, tuple[Note, ...]]:
     irregular = list(filter(table.is_irregular, table.columns))
     rows = table.frame.with_columns(
         pl.Series(column, list(map(_json, table.values(column)))) for column in irregular
     )
-    first = None
+    layout = Layout(table.format, headed=table.headed, json_columns=irregular)
     if table.lines is not None and len(table):
-        first = table.lines[0]
+        layout = replace(layout, first_line=table.lines[0])
         # An empty line may end a sentence.
-        if table.lines[-1] - first >= len(table):
-            rows = rows.with_columns(table.lines.alias(LINE))
-    return rows, Layout(table.format, "", table.headed, first, irregular)
+        if table.lines[-1] - table.lines[0] >= len(table):
+            name = next(n for k in count(1) if (n := "_" * k + "line") not in rows)
+            rows = rows.with_columns(table.lines.alias(name))
+            layout = replace(layout, line_column=name)
+    return Content(rows, layout), table.notes
 
 
 def _json(value: Any) -> str:

@@ -4,6 +4,7 @@ import datetime as dt
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from random import Random
 from typing import Any
 
 import numpy as np
@@ -70,18 +71,16 @@ def refresh(
         raise InputError(f"the size cannot be {size}", f"Give 1 to {LARGEST_SIZE:,}.")
     if taken := {*by} & {*OWN, "suggestion"}:
         raise InputError(f"{min(taken)} is no field to draw by", "Name one such as the region.")
-    check_unused(output)
+    tool_of(output)
     version = manifest.version()
     parts = Cases.every_part(manifest, version, task)
     core, held = parts[CORE], Cases.together(list(parts.values()))
     known = {"set": bare(held.texts.drop_nulls())}
     if exclude:
-        known["excluded"] = pl.concat(
-            bare(t) for one in exclude for t in texts_in(one, log.reading)
-        )
+        known["excluded"] = pl.concat(bare(texts) for one in exclude for texts in texts_in(one))
     for pool in POOLS:
         traffic = sample(log, pool, by=by, fields=core.fields, seed=seed, distinct=True)
-        draw = _Draw(traffic, by, known, likeness)
+        draw = _Draw(traffic, by, known, likeness, seed)
         chosen = draw.take(size)
         if len(chosen) == size or traffic.is_whole:
             break
@@ -114,24 +113,20 @@ def refresh(
     )
 
 
-def check_unused(output: Path) -> None:
-    tool_of(output)
-    if output.exists():
-        remedy = "It may hold labels already. Choose another name, or delete it."
-        raise InputError("the file exists", remedy, file=output)
+def apportion(size: int, weights: Ints, most: Ints, chance: float) -> Ints:
+    """`size` in proportion to `weights`, with none over its `most`.
 
-
-def apportion(size: int, weights: Ints, most: Ints) -> Ints:
-    """`size` in proportion to `weights`, by largest remainders, with none over its `most`."""
+    `chance`, from 0 to 1, rounds the shares so that each is right on average. Rounding to the
+    nearest would never draw from the many small strata.
+    """
     is_full = most == 0
     while not is_full.all():
         free = np.where(is_full, 0, weights)
-        exact = np.where(is_full, most, (size - most[is_full].sum()) * free / free.sum())
-        if not (exact > most).any():
-            given = exact.astype(np.int64)
-            given[np.argsort(given - exact, kind="stable")[: size - given.sum()]] += 1
-            return given
-        is_full |= exact > most
+        shares, whole = (size - most[is_full].sum()) * free, free.sum()
+        if not (is_over := shares > most * whole).any():
+            given = np.diff((shares.cumsum() + int(chance * whole)) // whole, prepend=0)
+            return np.where(is_full, most, given)
+        is_full |= is_over
     return most
 
 
@@ -144,7 +139,9 @@ class _Draw:
         by: Sequence[str],
         known: Mapping[str, pl.Series],
         likeness: Likeness,
+        seed: int,
     ) -> None:
+        self.chance = Random(seed).random()
         self.strata = traffic.strata.sort(LINES, *by, descending=[True, *[False] * len(by)])
         self.known = {source: texts.unique(maintain_order=True) for source, texts in known.items()}
         self.left_out = dict.fromkeys([*known, "batch"], 0)
@@ -163,9 +160,8 @@ class _Draw:
         reach = 1
         while True:
             passed, waiting = self._sizes(self.passed), self._sizes(self.waiting)
-            quotas = apportion(
-                size, self.strata[LINES].to_numpy().astype(np.int64), passed + waiting
-            )
+            lines = self.strata[LINES].to_numpy().astype(np.int64)
+            quotas = apportion(size, lines, passed + waiting, self.chance)
             if not (lacking := np.maximum(quotas - passed, 0)).any():
                 return self.passed.filter(self._first(quotas))
             is_next = self._first(reach * (lacking + lacking // 4 + (lacking > 0)))
@@ -198,8 +194,8 @@ def _notes(strata: Sequence[Stratum], size: int, held: Cases) -> Iterator[Note]:
     drawn = sum(stratum.drawn for stratum in strata)
     if drawn < size:
         yield Note(
-            "only {drawn:,} of the {size:,} queries could be drawn; the others are duplicates",
-            "只抽到 {drawn:,} 条查询（目标 {size:,} 条），其余均为重复",
+            "only {drawn:,} of the {size:,} queries could be drawn; the log has no more new ones",
+            "只抽到 {drawn:,} 条查询（目标 {size:,} 条），日志中已没有更多新查询",
             drawn=drawn,
             size=size,
         )
@@ -213,7 +209,8 @@ def _notes(strata: Sequence[Stratum], size: int, held: Cases) -> Iterator[Note]:
         )
     if held.texts.has_nulls():
         yield Note(
-            "{count:case of the set has|cases of the set have} no text to find duplicates of",
-            "测试集中有 {count:,} 条样本没有文本，无法据此去重",
+            "{count:case of the set has|cases of the set have} no text to find duplicates of; "
+            "give the file of its texts with --exclude",
+            "测试集中有 {count:,} 条样本没有文本，无法去重；请用 --exclude 指定文本所在的文件",
             count=held.texts.null_count(),
         )

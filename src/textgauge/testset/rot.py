@@ -30,7 +30,6 @@ MOST_WORDS = 20
 LENGTH = "length"
 
 _ALPHA = 0.05
-_BLANK = "(blank)"
 
 
 @dataclass(frozen=True)
@@ -134,8 +133,12 @@ def _drift(
     fields = by or [name for name in core.fields if core[name].n_unique() <= MOST_VALUES]
     traffic = sample(recent, SAMPLE, by=by, fields=fields, seed=seed)
     queries = traffic.queries
+    # Cases from before a field was kept are blank in it, which is no drift.
     shifts = {
-        name: _shifts(as_text(core[name]), queries[name]) for name in fields if name in queries
+        name: _shifts(*sides)
+        for name in fields
+        if name in queries
+        and all(map(len, sides := (as_text(core[name]).drop_nulls(), queries[name].drop_nulls())))
     }
     drift = Drift(
         first_day=recent.first_day,
@@ -165,9 +168,7 @@ def _drift(
 
 def _shifts(ours: pl.Series, theirs: pl.Series) -> tuple[Shift, ...]:
     """Newcombe's interval for each difference of two shares, with Bonferroni's correction."""
-    counts = [
-        dict(side.fill_null(_BLANK).value_counts(name="\0").rows()) for side in (ours, theirs)
-    ]
+    counts = [dict(side.value_counts(name="\0").rows()) for side in (ours, theirs)]
     values = sorted({*counts[0], *counts[1]})
     found = []
     for value in values:

@@ -23,6 +23,8 @@ from textgauge.formats.atomic import replacing
 from textgauge.formats.frozen import (
     LATEST,
     MANIFEST,
+    NAME,
+    RESTORE,
     File,
     Layout,
     Manifest,
@@ -34,15 +36,13 @@ from textgauge.formats.frozen import (
 LOCK = ".lock"
 LONGEST_WAIT_SECONDS = 600
 
-_VERSION_NAME = re.compile(r"\w[\w.-]{0,49}")
-
 
 class Content(NamedTuple):
     """One part of a version, not yet stored."""
 
     rows: pl.DataFrame
     layout: Layout
-    cases: int | None
+    cases: int | None = None
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def manifest_or_empty(folder: Path) -> Manifest:
 
 
 def check_name(manifest: Manifest, name: str) -> None:
-    if not _VERSION_NAME.fullmatch(name) or name == LATEST:
+    if not re.fullmatch(NAME, name) or name.lower() == LATEST:
         remedy = "Use up to 50 letters, digits, dots and dashes, as in v202701."
         raise InputError(f"a version cannot be called {name!r}", remedy)
     if any(version.name == name for version in manifest.versions):
@@ -159,7 +159,7 @@ def verify(folder: Path) -> Verified:
         checked(record.file, f"the record of {record.model} on {record.version}")
     if faults:
         problem = "\n  ".join(["the test set is damaged:", *faults])
-        raise InputError(problem, "Restore from version control or a backup.", file=folder)
+        raise InputError(problem, RESTORE, file=folder)
     present = {path.relative_to(folder).as_posix() for path in folder.glob("*/*.parquet")}
     names = tuple(version.name for version in manifest.versions)
     return Verified(names, len(manifest.records), tuple(sorted(present - listed)))

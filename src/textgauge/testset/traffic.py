@@ -39,7 +39,13 @@ MOST_DAYS = 36_500
 BATCH_BYTES = 8 * MEBIBYTE
 DRAW, LINES = "_draw", "_lines"
 
-QUERY = (*names.TEXT, names.names("q message msg utterance keyword 查询 查询词 用户输入 提问"))
+QUERY = (
+    *names.TEXT,
+    names.names(
+        "user_query query_text user_message 用户问题 用户输入 问句 提问 查询 查询词 搜索词"
+    ),
+    names.names("q message msg utterance keyword"),
+)
 _HEADER = frozenset().union(*TIME, *QUERY)
 
 

@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option, Typer, echo
 
 from textgauge.cli import options
 from textgauge.cli.output import print_result
@@ -23,7 +23,6 @@ Task = Annotated[str | None, _text("NAME", "What the cases are for, if that is m
 Date = Annotated[str | None, _text("DAY", "What counts as today.")]
 Days = Annotated[int, _text("N", "How many of the log's days count, up to today.")]
 Seed = Annotated[int, _text("N", "Of the draw.")]
-Unit = Annotated[str | None, _text("FIELD", "What is independent: the document, the user.")]
 Column = Annotated[str | None, _text("COLUMN", "A name, or a position from 1.")]
 Encoding = Annotated[str | None, _text("NAME", "The file's encoding, if misread.")]
 Sheet = Annotated[str | None, _text("NAME", "The sheet of a workbook.")]
@@ -117,9 +116,8 @@ def cases(
     task: Task = None,
 ) -> None:
     """Write a version's cases, for a model to run on."""
-    from textgauge.formats.sheets import write_table
-
-    write_table(_set(folder).cases(version, task=task), output)
+    rows = _set(folder).cases(version, task=task, output=output)
+    echo(f"Wrote {output}: {len(rows):,} rows", err=True)
 
 
 def drawing(
@@ -155,7 +153,7 @@ def refresh(
     print_result(_set(folder).refresh(log, output, **given), as_json)
 
 
-def judging(*, metrics: options.Metrics = None, unit: Unit = None) -> None:
+def judging(*, metrics: options.Metrics = None, unit: options.Unit = None) -> None:
     """What to measure."""
 
 

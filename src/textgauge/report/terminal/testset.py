@@ -37,13 +37,10 @@ def view(result: object) -> View:
 
 @view.register
 def _release(result: Release) -> View:
-    if (version := result.version) is None:
-        title = "Preview; nothing is stored."
-    else:
-        title = f"Released {version.name}: {_sizes(version)}, hash {version.hash[:12]}"
-    is_first = result.changes is None or (result.changes.old is None and version)
-    changes = [] if is_first or result.changes is None else _changes(result.changes)
-    return [text(title, "bold"), *changes, *notes(result.notes)]
+    version, changes = result.version, result.changes
+    title = _released(version) if version else "Preview; nothing is stored."
+    listed = _changes(changes) if changes and (changes.old or not version) else []
+    return [text(title, "bold"), *listed, *notes(result.notes)]
 
 
 @view.register
@@ -57,7 +54,7 @@ def _verified(result: Verified) -> View:
 @view.register
 def _history(result: History) -> View:
     versions = [
-        (v.name, v.date, v.parent or "-", _sizes(v), _number(v.added), v.hash[:12], v.message)
+        (v.name, v.date, v.parent or "-", _sizes(v), _added(v), v.hash[:12], v.message)
         for v in result.versions
     ]
     pieces = [
@@ -132,10 +129,8 @@ def _ageing(result: Ageing) -> View:
         for e in result.effects
     ]
     header = ["unchanged model", "metric", "now", "less the solved", "and the never passed"]
-    if version := result.released:
-        closing = f"Released {version.name}: {_sizes(version)}, hash {version.hash[:12]}"
-    else:
-        closing = "This is a preview. Apply it with --release VERSION."
+    preview = "This is a preview. Apply it with --release VERSION."
+    closing = _released(result.released) if result.released else preview
     review = [text(f"For review: {listing(result.review)}")] if result.review else []
     effects = [table(header, rows, "<<>")] if rows else []
     return [Text("\n").join(lines), *effects, *review, text(closing), *notes(result.notes)]
@@ -212,14 +207,19 @@ def _score(score: Score | None) -> Text | str:
     return "no case left" if score is None else score_cell(score)
 
 
+def _released(version: Version) -> str:
+    return f"Released {version.name}: {_sizes(version)}, hash {version.hash[:12]}"
+
+
 def _sizes(version: Version) -> str:
-    core, *others = version.parts.items()
-    rest = "".join(f", {_number(part.cases)} {name}" for name, part in others)
-    return f"{_number(core[1].cases)} {version.task or 'unread'} cases{rest}"
+    if version.task is None:
+        return "a table"
+    kinds = {CORE: f"{version.task} cases"}
+    return ", ".join(f"{p.cases:,} {kinds.get(name, name)}" for name, p in version.parts.items())
 
 
-def _number(count: int | None) -> str:
-    return "?" if count is None else f"{count:,}"
+def _added(version: Version) -> str:
+    return "-" if version.added is None else f"{version.added:,}"
 
 
 def _count(count: int, noun: str) -> str:
