@@ -75,3 +75,13 @@ def test_a_question_keeps_its_passage(kept):
     kept.release("v1", "g.json")
     kept.release("v2", [{"id": 4, "text": "Why?", "answer": "B", "context": "four"}], add=True)
     assert kept.cases()["context"].to_list() == ["one", "one", "three", "four"]
+
+
+def test_entity_tags_are_reviewed_in_a_sheet(kept):
+    kept.release("v1", [{"tokens": ["去", "京"], "tags": ["O", "B-LOC"]}])
+    for date in ("2027-01-01", "2027-06-01"):
+        kept.record([["O", "O"]], model="m", date=date)
+    with pytest.raises(tg.InputError, match="in a sheet"):
+        kept.age(review="review.jsonl", date="2027-06-01")
+    kept.age(review="review.xlsx", date="2027-06-01")
+    assert not kept.release("v2", "review.xlsx", add=True).changes.changes

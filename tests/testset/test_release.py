@@ -64,6 +64,7 @@ def test_several_labels_join_a_set_of_single_ones(kept):
         (frame(("1", "another text", "a")), "in the set it has 'x'"),
         (frame(("2", "y", "A")), "letter case"),
         (frame(("2", "y", "")), "no row has been labelled"),
+        ([{"id": 2, "label": "a"}], "'2' is new to the set, but has no text"),
         (["b"], "neither ids nor texts"),
     ],
 )
@@ -101,7 +102,7 @@ def test_options_given_at_release_may_be_given_again_for_any_later_version(kept,
     Path("g.csv").write_text("键,文本,一级分类\n1,x,a\n2,y,b\n")
     options = dict(zip(("id_column", "reference_column"), columns, strict=True))
     kept.release("v1", "g.csv", **options)
-    kept.release("v2", [{"id": 3, "label": "a"}], add=True)
+    kept.release("v2", [{"id": 3, "text": "z", "label": "a"}], add=True)
     for version, expected in (("v1", 1 / 2), ("v2", 2 / 3)):
         answers = dict.fromkeys(kept.cases(version)["id"], "a")
         run = tg.score("classification", prediction=answers, reference=f"set@{version}", **options)

@@ -17,7 +17,8 @@ from textgauge.core.examples import Examples
 from textgauge.core.notes import Note
 from textgauge.core.results import Score
 from textgauge.formats.frozen import CORE, REGRESSION, RETIRED, Manifest, Version
-from textgauge.formats.labelling import write_for_labelling
+from textgauge.formats.labelling import tool_of, write_for_labelling
+from textgauge.formats.table import SHEETS
 from textgauge.inference.settings import Inference
 from textgauge.testset import store
 from textgauge.testset.cases import Cases
@@ -78,12 +79,10 @@ def survey(
         *((model, judged.cases["id"], judged.counted) for model, judged in scored.items()),
         *_pass_rates(history),
     ]
-    effects = (
-        Effect(model, metric, *(None if s is None else s[metric] for s in scores))
-        for model, ids, counted in systems
-        for scores in [[_without(counted, ids.is_in(gone), inference) for gone in stages]]
-        for metric in counted.plan.metrics
-    )
+    effects = []
+    for model, ids, counted in systems:
+        scores = [_without(counted, ids.is_in(gone), inference) for gone in stages]
+        effects += [Effect(model, m, *(s.get(m) for s in scores)) for m in counted.plan.metrics]
     return Ageing(
         version=version.name,
         date=date,
@@ -102,6 +101,11 @@ def write_review(manifest: Manifest, ageing: Ageing, path: Path) -> Ageing:
     cases = core.filter(core["id"].is_in(ageing.unsolved))
     if not len(cases):
         return ageing
+    if cases.task == "ner" and cases.has_tags and tool_of(path) not in SHEETS:
+        remedy = "End the name with .xlsx or .csv."
+        raise InputError(
+            "entities that are held as tags are reviewed in a sheet", remedy, file=path
+        )
     items = cases.frame.with_columns(text=cases.texts).rename(
         {"reference": "suggestion"}, strict=False
     )
@@ -168,9 +172,9 @@ def _pass_rates(history: pl.DataFrame) -> Iterator[tuple[str, pl.Series, Counted
         yield model, last["id"], count(plan.renamed({"pass rate": "accuracy"}), examples)
 
 
-def _without(counted: Counted, gone: pl.Series, inference: Inference) -> Mapping[str, Score] | None:
+def _without(counted: Counted, gone: pl.Series, inference: Inference) -> Mapping[str, Score]:
     if gone.all():
-        return None
+        return {}
     return score_part(gather(counted.subset(np.flatnonzero(~gone.to_numpy()))), inference)
 
 

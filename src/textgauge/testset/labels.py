@@ -14,12 +14,12 @@ from textgauge.formats.labelling import labelled_rows
 from textgauge.formats.labels.spelling import case_twins
 from textgauge.formats.request import Reading
 from textgauge.formats.source import Source
-from textgauge.formats.table import SHEETS, Table
+from textgauge.formats.table import SHEETS, Table, first_true
 from textgauge.testset.cases import Cases, ids_for
 from textgauge.testset.tokens import as_tags
 
 _ANSWER = (*names.REFERENCE, names.names("标签 标注"))
-_DISARMED = r"^'(\s*[=+\-@＝＋－＠])"
+_DISARMED = r"^'('*\s*[=+\-@＝＋－＠])"
 """A text that was written to CSV so that no spreadsheet would run it."""
 
 
@@ -39,7 +39,7 @@ def with_labels(parts: Mapping[str, Cases], files: Sequence[Frozen], reading: Re
         raise InputError("the labels are tags, and the set holds spans", "Give them as spans.")
     if core.has_tags and not new.has_tags:
         new = as_tags(new, core)
-    _check_same_texts(new, known, name)
+    _check_texts(new, known, name)
     new = new.with_columns(**dict.fromkeys(core.echoes, new.texts))
     returning = known.filter(known.among(new) & ~known.among(core))
     stacked = Cases.together([core, returning, new])
@@ -102,8 +102,12 @@ def _check_mentions(files: Sequence[Table | Source], new: Cases) -> None:
             texts = texts[len(table) :]
 
 
-def _check_same_texts(new: Cases, known: Cases, file: str) -> None:
-    """Two batches that are both numbered from 1 must not overwrite each other."""
+def _check_texts(new: Cases, known: Cases, file: str) -> None:
+    """A new case needs one as the others do. Two batches numbered from 1 must not collide."""
+    is_bare = new.texts.is_null() & ~new.among(known)
+    if (row := first_true(is_bare)) is not None and not known.texts.has_nulls():
+        problem = f"id {new['id'][row]!r} is new to the set, but has no text"
+        raise InputError(problem, "Keep the column text beside the labels.", file=file)
     ours, theirs = (
         pl.DataFrame({"id": cases["id"], "text": cases.texts.str.replace_all(r"\s", "")})
         for cases in (new, known)

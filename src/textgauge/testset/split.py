@@ -13,6 +13,7 @@ from textgauge.analysis.counted import Counted, place
 from textgauge.analysis.scoring import notes_on, score_part
 from textgauge.analysis.summary import gather, summarise
 from textgauge.analysis.verdicts import Design, Matchup, judge, optional
+from textgauge.core.arrays import Ints
 from textgauge.core.differences import Difference
 from textgauge.core.errors import InputError
 from textgauge.core.metric import Metric
@@ -119,10 +120,9 @@ def _amounts(metric: Metric, parts: Sequence[Blocks], inference: Inference) -> l
     for column, one in enumerate(replicates):
         left_out[np.searchsorted(numbers, one.numbers), column] = one.left_out()[:, 0]
     critical = quantiles.student(inference.alpha, len(numbers) - 1)
-    return [
-        Amount(*map(optional, (value, value - reach, value + reach)))
-        for signs in (_TOTAL, _TEST_SET)
-        for value, reach in [
-            (values @ signs, critical * np.linalg.norm(deviations(left_out @ signs)))
-        ]
-    ]
+
+    def amount(signs: Ints) -> Amount:
+        value, reach = values @ signs, critical * np.linalg.norm(deviations(left_out @ signs))
+        return Amount(*map(optional, (value, value - reach, value + reach)))
+
+    return [amount(_TOTAL), amount(_TEST_SET)]

@@ -231,7 +231,7 @@ class _Sampler:
         if len(days := times.dt.date().sort()):
             problem += f"; it runs from {days[0]} to {days[-1]}"
         return InputError(
-            problem, "Check the log, or change --date or --days.", file=name_of(self.log.source)
+            problem, "Check --date, --days and --text-column.", file=name_of(self.log.source)
         )
 
 
