@@ -129,3 +129,17 @@ def test_the_actions_of_a_removed_evaluation_lapse(report):
     report(1, MISSED, new=mostly_right(40))
     renamed = report(2, MISSED.replace("topics", "intents"))
     assert [action.goal.evaluation for action in renamed.actions] == ["intents"]
+
+
+@pytest.mark.parametrize("change", [("topics", "other"), ("accuracy", "macro_f1")])
+def test_an_action_outlasts_a_report_that_does_not_measure_it(report, change):
+    [opened] = report(1, MISSED, new=mostly_right(40)).actions
+    assert opened.goal not in [action.goal for action in report(8, MISSED.replace(*change)).actions]
+    [later] = report(22, MISSED).actions
+    assert (later.id, later.due, later.overdue) == (opened.id, opened.due, True)
+
+
+def test_a_score_that_must_fall_is_too_high(report):
+    project = EVALUATION.replace("classification", "ratings") + target("at_most = 1", "mean")
+    [action] = report(1, project, new=table(("3", 20), ("4", 20), header="score")).actions
+    assert str(action.title) == "mean: scores too high"

@@ -126,6 +126,35 @@ def test_a_share_as_the_bound_of_a_percentage_is_pointed_out(tmp_path):
     assert any("meant to be 30?" in note for note in notes)
 
 
+@pytest.mark.parametrize(
+    ("metric", "bounds", "says"),
+    [
+        ("chrf", "at_least = 0.9", "meant to be 90?"),
+        ("wer", "at_most = 15", "meant to be 0.15?"),
+        ("wer", "max_drop = 2", "meant to be 0.02?"),
+        ("exact_match", "max_drop = 1", "meant to be 0.01?"),
+        ("wer", "at_least = 0.1", "Use at_most"),
+        ("exact_match", "at_most = 0.9\nmax_drop = 0.9", "mean(better=lower)"),
+    ],
+)
+def test_a_slip_of_scale_or_direction_does_not_pass(tmp_path, metric, bounds, says):
+    project = WITH_BASELINE.replace("classification", "generation") + target(bounds, metric)
+    with pytest.raises(tg.InputError) as caught:
+        tg.gate(write(tmp_path, project, old=mostly_right(5), new=mostly_right(40)))
+    assert says in str(caught.value)
+
+
+def test_an_error_rate_may_be_bounded_above_one(tmp_path):
+    project = EVALUATION.replace("classification", "generation") + target("at_most = 1.5", "wer")
+    assert tg.gate(write(tmp_path, project, new=mostly_right(40)))
+
+
+def test_a_remedy_names_the_key_for_its_option(tmp_path):
+    path = write(tmp_path, EVALUATION + target("at_least = 0.8"), new=table(("a,A", 9), ("b,B", 9)))
+    with pytest.raises(tg.InputError, match="here the key ignore_case"):
+        tg.gate(path)
+
+
 def test_junit_fails_on_all_but_green(cli, tmp_path):
     targets = "".join(target(f"at_least = {bound}") for bound in (0.5, 0.94, 0.99))
     write(tmp_path, EVALUATION + targets, new=mostly_right(5))

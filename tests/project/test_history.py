@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 import textgauge as tg
-from support.projects import EVALUATION, mostly_right, target, write
+from support.projects import EVALUATION, mostly_right, table, target, write
 from textgauge.project.history import FORMAT_VERSION, history_path
 
 PROJECT = EVALUATION + target("at_least = 0.95")
@@ -34,6 +34,14 @@ def test_a_trend_breaks_where_the_test_set_or_the_signature_changed(tmp_path):
         ("test_set", [0.95]),
         ("signature", [0.95]),
     ]
+
+
+def test_rows_in_another_order_are_the_same_test_set(tmp_path):
+    rows = [(f"{row},{'ab'[row % 2]},a", 1) for row in range(20)]
+    header = "id,reference,prediction"
+    trend(write(tmp_path, PROJECT, new=table(*rows, header=header)))
+    shuffled = write(tmp_path, PROJECT, new=table(*reversed(rows), header=header))
+    assert trend(shuffled) == [(None, [0.5, 0.5])]
 
 
 def test_the_gate_and_no_history_leave_nothing_behind(cli, tmp_path):

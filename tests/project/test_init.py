@@ -136,3 +136,23 @@ def test_files_that_do_not_match_are_refused_with_the_way_on(cli):
     done = cli("init", files={"gold.txt": "a\nb\n", "pred.txt": "a\n"})
     assert (done.status, Path("textgauge.toml").exists()) == (2, False)
     assert "--candidate" in done.err
+
+
+def test_questions_with_no_answers_yet_are_not_queries(cli):
+    questions = [
+        {"id": f"q{i}", "question": f"Who is {i}?", "answers": [{"text": f"name {i}"}]}
+        for i in range(30)
+    ]
+    articles = [{"id": q["id"], "paragraphs": [{"context": "…", "qas": [q]}]} for q in questions]
+    assert drafted(cli, dev_json=json.dumps({"version": "1", "data": articles}))["task"] == "qa"
+
+
+def test_log_probabilities_are_told_by_their_values(cli):
+    assert drafted(cli, output_txt="-1.5 -0.25 -3\n-2 -0.5\n" * 10)["task"] == "perplexity"
+
+
+def test_evaluations_get_names_of_their_own(tmp_path):
+    for folder in (tmp_path, tmp_path / "classification"):
+        folder.mkdir(exist_ok=True)
+        (folder / "new.csv").write_text(mostly_right(5))
+    assert len(tomllib.loads(tg.init(tmp_path).read_text("utf-8"))["evaluation"]) == 2

@@ -63,30 +63,37 @@ class Agenda:
         return [g for name, e in self.examined.items() for g in goals.propose(e, self._unmet(name))]
 
     def renew(self, earlier: Sequence[Commitment], proposals: Sequence[Goal]) -> list[Commitment]:
-        """Keep what still applies, close what is done, and fill the free places with proposals."""
+        """Close what is done, and fill the free places with proposals. What this report does not
+        measure lies dormant, so that its dates outlast a week without its evaluation or metric."""
         project = self.judgement.project
         due = self.today + timedelta(days=project.due_days)
-        known = {commitment.id: commitment for commitment in earlier}
-        kept = {
-            c.id: self._settled(c)
-            for c in earlier
-            if c.goal and self._progress(c.goal) and (self._is_recent(c) or self._own(c.id).done)
+        known = {
+            c.id: c for c in earlier if not c.goal or self._is_recent(c) or self._own(c.id).done
         }
+
+        def carried(key: str, goal: Goal | None) -> Commitment:
+            before = known.get(key, Commitment(key, self.today, due))
+            return self._settled(replace(before, goal=goal))
+
+        kept = {key: self._settled(c) for key, c in known.items() if self._progress(c.goal)}
         taken = Counter(
             (c.goal.evaluation, c.goal.gauge) for c in kept.values() if c.goal and not c.closed
         )
         for goal in proposals:
             places = 2 if goal.gauge == "errors" and self._unmet(goal.evaluation) else 1
             if goal.id not in kept and taken[goal.evaluation, goal.gauge] < places:
-                kept[goal.id] = self._settled(Commitment(goal.id, self.today, due, goal=goal))
+                kept[goal.id] = carried(goal.id, goal)
                 taken[goal.evaluation, goal.gauge] += not kept[goal.id].closed
         for key in (_id_of(own) for own in project.actions if own.title):
-            kept.setdefault(key, self._settled(known.get(key, Commitment(key, self.today, due))))
-        return list(kept.values())
+            kept.setdefault(key, carried(key, None))
+        # A call for more examples is over once its target is settled.
+        dormant = {key: c for key, c in known.items() if c.goal and c.goal.gauge != "examples"}
+        return list((dormant | kept).values())
 
     def actions(self, commitments: Sequence[Commitment]) -> list[Action]:
         """Open before done, by the light of their target, and then by the score to be won back."""
-        shown = [self._action(c) for c in commitments if self._is_recent(c)]
+        awake = (c for c in commitments if not c.goal or self._progress(c.goal))
+        shown = [self._action(c) for c in awake if self._is_recent(c)]
         return sorted(shown, key=lambda a: (bool(a.closed), LIGHTS.index(a.light), -self._worth(a)))
 
     def notes(self, commitments: Sequence[Commitment]) -> Iterator[Note]:

@@ -42,7 +42,10 @@ def metrics_for(examples: Examples) -> dict[str, str]:
             return dict(_of_ranking(examples))
     manual = catalog.definitions(examples.task)
     usual = catalog.family(examples.task).defaults(examples)
-    return {name: manual[Spelling.parse(name).name].measures.partition(". ")[0] for name in usual}
+    told = (manual[Spelling.parse(name).name].measures.partition(". ")[0] for name in usual)
+    return {
+        name: why[0].lower() + why[1:].rstrip(".") for name, why in zip(usual, told, strict=True)
+    }
 
 
 def is_chinese(examples: Examples) -> bool:

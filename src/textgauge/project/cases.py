@@ -45,18 +45,13 @@ def bad_cases(examined: Examination, goals: Sequence[Goal]) -> list[BadCase]:
     names = _names(examples, rows, examined.project.language)
     score = examined.measured.standings[examined.metric].score
     perfect = score.scale.high if score.higher_is_better else score.scale.low
-    return [
-        BadCase(
-            **vars(
-                replace(case, name=names[at], fields={name: of[at] for name, of in strata.items()})
-            ),
-            regressed=worse,
-        )
-        for at, (case, worse) in enumerate(
-            zip(paired.cases(rows), np.isin(rows, regressed).tolist(), strict=True)
-        )
-        if worse or case.kinds or case.score not in {None, perfect}
-    ]
+    is_worse = np.isin(rows, regressed).tolist()
+    found = []
+    for at, case in enumerate(paired.cases(rows)):
+        if is_worse[at] or case.kinds or case.score not in {None, perfect}:
+            shown = replace(case, name=names[at], fields={f: of[at] for f, of in strata.items()})
+            found.append(BadCase(**vars(shown), regressed=is_worse[at]))
+    return found
 
 
 def _names(examples: Examples, rows: Ints, language: Language) -> list[str]:

@@ -42,8 +42,10 @@ def draft(files: Files, examples: Examples, folder: Path) -> Draft:
     if files.candidate:
         counted = count(make_plan(examples, named, unit=unit), examples)
         scores = conclude(summarise(counted), Inference()).scores
+    # A folder named after the task may hold an evaluation of its own.
+    by_task = f"{examples.task}_main" if (folder / examples.task).is_dir() else examples.task
     return Draft(
-        name=seen(files.candidate or files.references[0]).parent.name.strip(".") or examples.task,
+        name=seen(files.candidate or files.references[0]).parent.name.strip(".") or by_task,
         files=Files(
             candidate=files.candidate and seen(files.candidate),
             baseline=files.baseline and seen(files.baseline),

@@ -67,11 +67,12 @@ class Examination:
 
     @cached_property
     def test_set(self) -> str:
-        """A hash of the examples and their references, whatever file or format they came in."""
+        """A hash of the examples and their references, whatever their format and ids' order."""
         frame = self.measured.candidate.examples.frame
         given = [name for name in ("id", "text", "tokens", "reference") if name in frame]
         digest = hashlib.sha256(str(frame.height).encode())
-        for rows in frame.select(given).iter_slices(_ROWS_PER_DIGEST):
+        frame = frame.select(given).sort("id") if "id" in frame else frame.select(given)
+        for rows in frame.iter_slices(_ROWS_PER_DIGEST):
             digest.update(rows.write_ndjson().encode())
         return digest.hexdigest()
 

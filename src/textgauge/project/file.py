@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -38,10 +39,18 @@ def _words(given: object) -> Note:
     raise InputError("this is not text", 'Give "words", or { en = "words", zh = "文字" }.')
 
 
+def _address(given: str) -> str:
+    """Of several addresses in one string, some would be dropped without a word."""
+    if given.count("@") != 1 or len(given.splitlines()) != 1:
+        remedy = 'List several as ["a@example.com", "Name <b@example.com>"].'
+        raise InputError(f"{given!r} is not one address", remedy)
+    return given
+
+
+_OR_ONE = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+Several = Annotated[tuple[str, ...], _OR_ONE]
 Words = Annotated[InstanceOf[Note], BeforeValidator(_words)]
-Several = Annotated[
-    tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
-]
+Address = Annotated[str, AfterValidator(_address)]
 Bound = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 
 
@@ -50,26 +59,28 @@ class _Table(BaseModel):
     groups: ClassVar[Mapping[str, type[Any]]] = {}
     """Fields that are dataclasses, whose own fields the file gives as plain keys."""
 
-    @model_validator(mode="before")
     @classmethod
-    def _sort_keys(cls, given: object) -> object:
-        if not isinstance(given, dict):
-            return given
+    def known_keys(cls) -> list[str]:
         own = [
             field.alias or name
             for name, field in cls.model_fields.items()
             if name not in cls.groups and not field.exclude
         ]
-        grouped = {
-            name: [field.name for field in fields(kind)] for name, kind in cls.groups.items()
-        }
-        known = [*own, *(key for keys in grouped.values() for key in keys)]
+        return own + [field.name for kind in cls.groups.values() for field in fields(kind)]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _sort_keys(cls, given: object) -> object:
+        if not isinstance(given, dict):
+            return given
+        known = cls.known_keys()
         for key in given:
             if key not in known:
-                raise InputError(f"there is no key {key!r}", suggest(key, known))
+                nearest = suggest("candidate" if key == "prediction" else key, known)
+                raise InputError(f"there is no key {key!r}", _home_of(key) + nearest)
         return given | {
-            name: {key: given[key] for key in keys if key in given}
-            for name, keys in grouped.items()
+            name: {field.name: given[field.name] for field in fields(kind) if field.name in given}
+            for name, kind in cls.groups.items()
         }
 
 
@@ -77,7 +88,7 @@ class Evaluation(_Table):
     groups = {"reading": Reading, "inference": Inference}
 
     task: Annotated[ScoredTask, BeforeValidator(lambda name: scored_task(str(name)))]
-    candidate: str
+    candidate: str = Field(min_length=1)
     baseline: str | None = None
     reference: Several = ()
     meta: str | None = None
@@ -159,8 +170,8 @@ class OwnAction(_Table):
 
 
 class Mail(_Table):
-    to: Several = Field(min_length=1)
-    sender: str = Field(alias="from")
+    to: Annotated[tuple[Address, ...], _OR_ONE] = Field(min_length=1)
+    sender: Address = Field(alias="from")
     host: str
     port: int | None = Field(None, ge=1, le=65535)
     security: Literal["starttls", "tls"] = "starttls"
@@ -218,7 +229,10 @@ def read_project(given: str | PathLike[str]) -> Project:
     try:
         project = Project.model_validate(tomllib.loads(Source(path).read().decode()))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        remedy = 'Put text in straight quotes, as in task = "ner", and write paths with /.'
+        remedy = (
+            "Give each key a value, write paths with /, and put text in straight quotes,"
+            ' as in task = "ner" and [evaluation."条款"].'
+        )
         raise InputError(f"this is not valid TOML: {error}", remedy, file=path) from None
     except ValidationError as error:
         raise _explained(error, path) from None
@@ -236,6 +250,17 @@ def _check_names(project: Project) -> None:
         if target.max_drop is not None and not project.evaluations[target.evaluation].baseline:
             remedy = f"Add baseline to [evaluation.{target.evaluation}]."
             raise project.error(target, "max_drop needs a baseline", remedy)
+
+
+def _home_of(key: str) -> str:
+    """A key falls into the table above it, so one forgotten heading misplaces several."""
+    homes: dict[str, type[_Table]] = {
+        "under [[target]]": Target,
+        "under [evaluation.NAME]": Evaluation,
+        "at the top, before any table": Project,
+    }
+    places = (place for place, table in homes.items() if key in table.known_keys())
+    return next((f"It belongs {place}. " for place in places), "")
 
 
 def _explained(error: ValidationError, path: Path) -> InputError:

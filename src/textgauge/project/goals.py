@@ -200,13 +200,14 @@ def _subject(goal: Goal) -> str:
 def _about_score(goal: Goal, standing: Standing) -> tuple[Note, Note]:
     subject = _subject(goal)
     if standing.difference and standing.difference.verdict == "worse":
-        return Note(
-            "{subject}: worse than the baseline", "{subject}：比基线退步", subject=subject
-        ), Note(
+        title = Note("{subject}: worse than the baseline", "{subject}：比基线退步", subject=subject)
+        return title, Note(
             "Read the cases that regressed, and check what changed in the training data for them.",
             "查看退步的样本，并检查相应的训练数据有何变化。",
         )
-    return Note("{subject}: scores too low", "{subject}：得分偏低", subject=subject), Note(
+    too_low = Note("{subject}: scores too low", "{subject}：得分偏低", subject=subject)
+    too_high = Note("{subject}: scores too high", "{subject}：数值偏高", subject=subject)
+    return too_low if goal.at_least else too_high, Note(
         "Read the worst cases, and add training examples like them.",
         "查看最差的样本，并补充同类训练数据。",
     )

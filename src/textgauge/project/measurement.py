@@ -1,5 +1,6 @@
 """One evaluation of a project, scored and compared."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -55,9 +56,16 @@ def measure(project: Project, name: str) -> Measurement:
     try:
         return _measure(project, name)
     except InputError as error:
+        error.remedy = re.sub(r"--([a-z-]+)( [A-Z]+\b)?", _with_key, error.remedy)
         if error.file:
             raise
         raise project.error(name, error.problem, error.remedy) from error
+
+
+def _with_key(option: re.Match[str]) -> str:
+    """A remedy names a command's option, which a project gives as a key."""
+    key = option[1].replace("-", "_")
+    return f"{option[0]} (here the key {key})" if key in Evaluation.known_keys() else option[0]
 
 
 def _measure(project: Project, name: str) -> Measurement:

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import polars as pl
 
+from textgauge.analysis.counted import count
+from textgauge.analysis.plan import make_plan
 from textgauge.core.errors import InputError
 from textgauge.core.examples import Examples
 from textgauge.core.tasks import ScoredTask, scored_task
@@ -166,9 +168,16 @@ def _is_short(examples: Examples) -> bool:
     return bool((lengths <= 36).sum() > 0.6 * len(lengths))
 
 
+def _can_be_scored(examples: Examples) -> bool:
+    """Log-probabilities are checked only as they are counted, which raises if they are none."""
+    count(make_plan(examples), examples)
+    return True
+
+
 _FITS: Mapping[ScoredTask, Callable[[Examples], bool]] = {
     "ner": lambda examples: _has_lists(examples.reference) or "text" in examples,
-    "ranking": lambda examples: _has_lists(examples.prediction),
+    # SQuAD's two keys, version and data, can be read as queries too.
+    "ranking": lambda examples: _has_lists(examples.prediction) and "data" not in examples["id"],
     "classification": lambda examples: _repeat(examples.reference),
     "tagging": lambda examples: (
         len(examples) > 1 and _has_lists(examples.reference) and _repeat(examples.reference)
@@ -176,5 +185,5 @@ _FITS: Mapping[ScoredTask, Callable[[Examples], bool]] = {
     "qa": _is_short,
     "generation": lambda _: True,
     "ratings": lambda examples: not _is_test_set(Path(examples.inputs[0].name)),
-    "perplexity": lambda examples: examples.prediction.dtype == pl.List,
+    "perplexity": _can_be_scored,
 }

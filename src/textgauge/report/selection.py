@@ -6,7 +6,7 @@ from itertools import accumulate
 from math import inf
 from typing import NamedTuple
 
-from textgauge.core.diagnosis import Kind
+from textgauge.core.diagnosis import Kind, Passage
 from textgauge.core.notes import Note
 from textgauge.core.results import LabelScores
 from textgauge.project.cases import BadCase
@@ -92,14 +92,16 @@ def case_list(cases: Sequence[BadCase], meanings: Mapping[str, Kind], evaluation
             menus[menu][tag] = text
         tags = [tag for _, tag, _ in tagged] + ["regressed"] * case.regressed
         entries.append((case, fields, tags))
-    marks = {mark.kind for case in cases for one in case.passages for mark in one.marks}
+    marks = {mark.kind for case in cases for one in _passages(case) for mark in one.marks}
     return CaseList(
         [(name, dict(sorted(tags.items()))) for name, tags in menus.items() if tags], entries, marks
     )
 
 
+def _passages(case: BadCase) -> tuple[Passage, ...]:
+    return *case.passages, *case.baseline_passages
+
+
 def _size(case: BadCase) -> int:
-    pieces = (
-        piece for one in (*case.passages, *case.baseline_passages) for piece in stretches(one)
-    )
+    pieces = (piece for one in _passages(case) for piece in stretches(one))
     return sum(len(piece.text.encode()) + _BYTES_PER_MARK * bool(piece.kind) for piece in pieces)

@@ -223,13 +223,21 @@ def _finding(condition: Condition) -> Note:
         case "green", True if margin >= condition.bound:
             return _trend(standing)
         case "green", True:
-            return Note("worse by {drop}, which is allowed", "退步 {drop}，在允许范围内", drop=drop)
+            return Note(
+                "trails the baseline by {drop}, which is allowed",
+                "比基线差 {drop}，在允许范围内",
+                drop=drop,
+            )
         case "red", True:
             return Note(
-                "worse by {drop}, more than is allowed", "退步 {drop}，超出允许范围", drop=drop
+                "trails the baseline by {drop}, more than is allowed",
+                "比基线差 {drop}，超出允许范围",
+                drop=drop,
             )
         case "amber", True:
-            doubt = Note("may be worse by more than is allowed", "尚不能排除退步超出允许范围")
+            doubt = Note(
+                "may trail the baseline by more than is allowed", "尚不能排除退步超出允许范围"
+            )
         case _:
             doubt = Note("too near the target to tell", "与目标太接近，尚难判断")
     if not condition.needed:

@@ -30,11 +30,13 @@ _MOST_DATES = 5
 @plots.styled()
 def curves(by_label: Mapping[str, Curve], language: Language) -> Figure:
     figure, axes = plots.frame(220, left=40)
+    names = []
     for (label, curve), (color, dashes) in zip(by_label.items(), cycle(_PENS)):
-        name = f"AP {curve.average_precision:.3f}  {plots.fitted(label, 120)}"
+        names.append(f"{plots.fitted(label, 120)} (AP {curve.average_precision:.3f})")
         points = [0, *curve.recall], [*(curve.precision[:1] or [0]), *curve.precision]
-        axes.step(*points, dashes=dashes, color=color, linewidth=1.2, label=name)
-    axes.legend(loc="lower left", handlelength=3)
+        axes.step(*points, dashes=dashes, color=color, linewidth=1.2)
+    # Left to find the names itself, a legend omits those that start with an underscore.
+    axes.legend(axes.get_lines(), names, loc="lower left", handlelength=3)
     axes.set(xlim=(0, 1.01), xlabel=_RECALL.text(language))
     axes.set(ylim=(0, 1.02), ylabel=Note("Precision", "精确率").text(language))
     return figure

@@ -62,7 +62,8 @@ def confusion(cells: Sequence[Confusion], language: Language, *, of_spans: bool 
         label(names[row], (0, y + 0.5), (-4, 0), ha="right", va="center")
         for x, column in enumerate(columns):
             if count := counts[row, column]:
-                written = f"{count:,}" if count < 10_000 or step > 40 else f"{count / 1000:.0f}k"
+                brief = str(count) if count < 10_000 else f"{count / 1000:.0f}k"
+                written = f"{count:,}" if step > 40 else brief
                 write(x + 0.5, y + 0.5, written, color="white" if shades[y][x] > 0.62 else INK)
     axes.set(ylim=(len(rows), 0))
     axes.set_axis_off()
