@@ -66,6 +66,12 @@ def test_line_endings_that_git_rewrites_are_no_damage(kept):
     assert kept.verify().versions == ("v1",)
 
 
+def test_a_message_in_another_encoding_is_kept(kept):
+    message = "一月".encode("gbk").decode(errors="surrogateescape")
+    kept.release("v1", ["a"], message=message)
+    assert kept.list().versions[0].message == message
+
+
 def test_a_newer_format_is_refused_as_such(kept):
     Path("set").mkdir()
     Path("set/manifest.json").write_text('{"format": 2}')

@@ -126,7 +126,8 @@ def put(folder: Path, kind: str, rows: pl.DataFrame) -> File:
 
 def commit(manifest: Manifest) -> None:
     with replacing(manifest.folder / MANIFEST) as stream:
-        stream.write(manifest.text().encode())
+        # A name typed in another encoding holds surrogates, which JSON can escape.
+        stream.write(manifest.text().encode(errors="backslashreplace"))
 
 
 def content_hash(parts: Mapping[str, pl.DataFrame]) -> str:
