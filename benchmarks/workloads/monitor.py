@@ -10,6 +10,7 @@ import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
+from operator import itemgetter
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -18,6 +19,7 @@ import pytrec_eval
 from harness import Race, command, peak_megabytes
 from sklearn.metrics import f1_score
 
+ROLES = ("baseline", "candidate", "reference")
 REQUESTS = 100_000
 REQUESTS_A_WINDOW = 1000
 
@@ -28,26 +30,38 @@ _Scorer = Callable[[list[Any], list[Any]], float]
 
 def races(data: Path, scratch: Path) -> Iterator[Race]:
     yield _race(scratch, "classification", "macro_f1", _labels, _macro_f1, "scikit-learn", 50_000)
+    yield _race(
+        scratch, "classification", "macro_f1", _labels, _macro_f1, "scikit-learn", 50_000, hours=4
+    )
     yield _race(scratch, "ranking", "ndcg@10", _rankings, _ndcg, "pytrec_eval", 20_000)
 
 
-def write_events(path: Path, values: _Values, requests: int, a_window: int) -> Path:
-    chance = random.Random(0)
+def write_events(path: Path, values: _Values, requests: int, hours: int) -> Path:
+    """Each label comes up to `hours` after its request."""
+    chance, events = random.Random(0), []
+    for number in range(requests):
+        asked, name = _START + 300 * number / REQUESTS_A_WINDOW, f"{chance.getrandbits(128):032x}"
+        arrivals = asked, asked, asked + chance.uniform(0, 3600 * hours)
+        for role, arrival, value in zip(ROLES, arrivals, values(chance), strict=True):
+            when = datetime.fromtimestamp(arrival, UTC).isoformat()
+            event = {"id": name, "time": when, "role": role, "value": value}
+            events.append((arrival, json.dumps(event) + "\n"))
     with path.open("w") as file:
-        for number in range(requests):
-            when = datetime.fromtimestamp(_START + 300 * number / a_window, UTC).isoformat()
-            shared = {"id": uuid.UUID(int=chance.getrandbits(128)).hex, "time": when}
-            for role, value in zip(
-                ("baseline", "candidate", "reference"), values(chance), strict=True
-            ):
-                print(json.dumps({**shared, "role": role, "value": value}), file=file)
+        file.writelines(line for _, line in sorted(events, key=itemgetter(0)))
     return path
 
 
 def _race(
-    scratch: Path, task: str, metric: str, values: _Values, scorer: _Scorer, peer: str, goal: int
+    scratch: Path,
+    task: str,
+    metric: str,
+    values: _Values,
+    scorer: _Scorer,
+    peer: str,
+    goal: int,
+    hours: int = 0,
 ) -> Race:
-    events = write_events(scratch / f"{task}.jsonl", values, REQUESTS, REQUESTS_A_WINDOW)
+    events = write_events(scratch / f"{task}-{hours}.jsonl", values, REQUESTS, hours)
     rates = []
 
     def run(path: Path) -> list[object]:
@@ -59,31 +73,32 @@ def _race(
         lines = command(*run(events), "--json").splitlines()
         rates.append(3 * REQUESTS / (time.perf_counter() - started))
         windows = (line["window"] for line in map(json.loads, lines) if "window" in line)
-        return [window["differences"][metric]["value"] for window in windows]
+        latest = {window["start"]: window["differences"] for window in windows}
+        return [latest[start][metric]["value"] for start in sorted(latest)]
 
     def script() -> list[float]:
         requests, windows = defaultdict(dict), defaultdict(list)
         with events.open() as file:
             for event in map(json.loads, file):
                 request = requests[event["id"]]
+                if not request:
+                    start = datetime.fromisoformat(event["time"]).timestamp() // 300
+                    windows[start].append(request)
                 request[event["role"]] = event["value"]
-                if len(request) == 3:
-                    windows[datetime.fromisoformat(event["time"]).timestamp() // 300].append(
-                        request
-                    )
         differences = []
         for rows in list(windows.values())[:-1]:
-            old, new, truth = ([row[role] for row in rows] for role in rows[0])
+            old, new, truth = ([row[role] for row in rows] for role in ROLES)
             differences.append(scorer(truth, new) - scorer(truth, old))
         return differences
 
     def remark() -> str:
-        longer = write_events(scratch / "longer.jsonl", values, 10 * REQUESTS, REQUESTS_A_WINDOW)
+        longer = write_events(scratch / "longer.jsonl", values, 10 * REQUESTS, hours)
         usual, tenfold = (peak_megabytes(*run(path)) for path in (events, longer))
         memory = f"{usual:.0f} MB, and {tenfold:.0f} MB on ten times as many"
         return f"{max(rates):,.0f} events a second (goal {goal:,}); {memory}"
 
-    work = f"Monitor, {metric}, {3 * REQUESTS:,} events, whole command"
+    late = f", labels up to {hours} hours late" if hours else ""
+    work = f"Monitor, {metric}, {3 * REQUESTS:,} events{late}, whole command"
     return Race(work=work, peer_name=f"a script on {peer}", ours=ours, peer=script, remark=remark)
 
 

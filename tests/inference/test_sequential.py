@@ -41,7 +41,16 @@ def test_a_detector_waits_on_average_as_long_as_it_promises():
     for _ in range(200):
         detector, steps = Detector(), 0
         while not detector.reaches(30):
-            detector.update(Evidence.of(random.choice([-1.0, 0, 0, 0, 1], 20)))
+            detector = detector.after([Evidence.of(random.choice([-1.0, 0, 0, 0, 1], 20))])
             steps += 1
         waits.append(steps)
     assert 30 <= np.mean(waits) < 300
+
+
+def test_steps_may_be_weighed_together_or_one_by_one():
+    random = np.random.default_rng(0)
+    steps = [Evidence.of(random.uniform(-1, 1, 9)) for _ in range(6)]
+    singly = Detector()
+    for step in steps:
+        singly = singly.after([step], -0.03)
+    assert np.allclose(singly.log_wealth, Detector().after(steps, -0.03).log_wealth)

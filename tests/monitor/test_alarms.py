@@ -1,3 +1,6 @@
+import random
+from datetime import datetime
+
 import pytest
 
 from support.events import START, WINDOW, as_lines, request, traffic
@@ -68,6 +71,88 @@ def test_labels_that_all_come_later_still_raise_the_alert():
     assert [rule for rule, _ in said(events)] == ["drop"]
 
 
+def delayed(events, delay, role="reference"):
+    """In the order of arrival, when each event of one role comes `delay(event)` seconds late."""
+
+    def arrival(event):
+        seconds = datetime.fromisoformat(event["time"]).timestamp()
+        return seconds + (delay(event) if event["role"] == role else 0)
+
+    return sorted(events, key=arrival)
+
+
+def test_labels_that_trickle_in_alert_once_and_clear_once():
+    chance = random.Random(1)
+    events = traffic([0] * 36 + [0.2] * 24 + [-0.05] * 48, pairs=60, seed=2)
+    found = said(delayed(events, lambda _: chance.uniform(0, 4 * 3600)))
+    [(first, alerted), (second, cleared)] = found
+    assert (first, second) == ("drop", "recovered")
+    assert 36 < alerted < 52 < 60 < cleared
+
+
+def test_so_do_labels_that_come_newest_first():
+    events = traffic([0.8] * 3 + [0] * 30)
+    waits = {"w0": 7200, "w1": 3600, "w2": 0}
+    found = said(delayed(events, lambda event: waits.get(event["id"].partition("r")[0], 0)))
+    assert found[0][0] == "drop"
+
+
+def skipping(events, is_skipped):
+    """The candidate's log, less the requests for which `is_skipped(window, number)`."""
+
+    def is_kept(event):
+        place = map(int, event["id"][1:].split("r"))
+        return event["role"] != "candidate" or not is_skipped(*place)
+
+    return list(filter(is_kept, events))
+
+
+@pytest.mark.parametrize("roles", [2, 3])
+def test_a_candidate_that_skips_requests_alerts_with_or_without_labels(roles):
+    events = skipping(traffic([-0.1] * 24), lambda window, n: window < 10 and n % 4 == 0)
+    events = [event for event in events if roles == 3 or event["role"] != "reference"]
+    notices = replay("classification", events).notices
+    assert [(n.rule, n.metric) for n in notices] == [
+        ("drop", "answered"),
+        ("recovered", "answered"),
+    ]
+    assert "-0.260 against the baseline, over 150 requests" in str(notices[0].message)
+
+
+def test_a_few_skipped_requests_count_as_the_worst_against_promotion():
+    events = list(traffic([-0.02] * 60, pairs=200))
+    assert [rule for rule, _ in said(events)] == ["promote"]
+    assert said(skipping(events, lambda _, n: n % 50 == 0)) == []
+
+
+def test_a_candidate_that_has_died_is_not_promoted_by_late_labels():
+    events = skipping(traffic([-0.5] * 204, pairs=20), lambda window, _: window >= 200)
+    assert [rule for rule, _ in said(delayed(events, lambda _: 86_000))] == ["silence"]
+
+
+def test_a_slow_candidate_has_skipped_nothing():
+    assert said(delayed(traffic([0] * 12), lambda _: 200, "candidate")) == []
+
+
+@pytest.mark.parametrize(
+    ("task", "worse", "better"), [("ratings", 3, 4), ("perplexity", [-2.0], [-1.0])]
+)
+def test_failed_answers_alert_where_there_is_no_reference_to_miss(task, worse, better):
+    events = (
+        e for n in range(250) for e in request(n, n * 6, worse, better if n % 3 else None)[:2]
+    )
+    assert said(events, task) == [("drop", 4)]
+
+
+@pytest.mark.parametrize(
+    ("task", "right", "broken"),
+    [("classification", ["a", "b"], None), ("ranking", ["a"], ""), ("qa", "a", None)],
+)
+def test_a_candidate_that_is_broken_from_the_start_alerts_once(task, right, broken):
+    events = (e for n in range(300) for e in request(n, n * 6, right, broken, right))
+    assert said(events, task) == [("drop", 3)]
+
+
 def test_promotion_is_said_once_and_only_with_evidence():
     assert [rule for rule, _ in said(traffic([-0.05] * 40))] == ["promote"]
     assert said(traffic([0] * 40)) == []
@@ -77,6 +162,7 @@ def test_promotion_is_said_once_and_only_with_evidence():
 def test_a_silence_alerts_once_and_ends():
     assert said(traffic([0, 0, None, None, 0])) == []
     assert said(traffic([0, 0, *[None] * 12, 0, 0])) == [("silence", 5), ("resumed", 15)]
+    assert said(traffic([0, *[None] * 12, 0], pairs=2)) == [("silence", 4), ("resumed", 14)]
 
 
 def test_a_dead_shadow_is_a_silence_too():

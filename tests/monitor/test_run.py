@@ -122,15 +122,37 @@ def test_a_growing_file_gives_whole_lines_once(tmp_path):
         return [line for batch in iter(stream.poll, None) for line in batch.lines if line]
 
     assert read() == []
-    path.write_bytes(b"one\ntw")
-    assert read() == [b"one"]
-    append(path, b"o\n")
-    assert read() == [b"two"]
-    (tmp_path / "log.1").write_bytes(b"one\ntwo\nthree\n")
-    path.write_bytes(b"a longer line after truncation\n")
-    assert read() == [b"three", b"a longer line after truncation"]
-    append(tmp_path / "log.1", b"a slow writer\n")
-    assert read() == [b"a slow writer"]
+    one, two, three, four, five = as_lines(EVENTS[:5])
+    path.write_bytes(one + b"\n" + two[:9])
+    assert read() == [one]
+    append(path, two[9:] + b"\n")
+    assert read() == [two]
+    (tmp_path / "log.1").write_bytes(as_file([one, two, three]))
+    path.write_bytes(as_file([four] * 4))
+    assert read() == [three, *[four] * 4]
+    append(tmp_path / "log.1", as_file([five]))
+    assert read() == [five]
+
+
+@pytest.mark.parametrize("banner", [True, False])
+def test_a_file_that_begins_as_the_last_did_is_read_from_its_start(banner, tmp_path):
+    path, state = tmp_path / "events.jsonl", tmp_path / "state"
+    first, cut = (b"log opened", 100) if banner else (EVENTS[0], 2000)
+    for part in (EVENTS[:cut], EVENTS[cut:]):
+        path.write_bytes(as_file([first, *part]))
+        history = watch("classification", path, state=state, once=True)
+    assert history.pairs == 1000
+
+
+def test_a_run_that_stops_by_itself_has_reported_all_it_read(tmp_path):
+    path, news = tmp_path / "events.jsonl", []
+    options = {"state": tmp_path / "state", "once": True, "on_news": news.append}
+    path.write_bytes(as_file(EVENTS[:3]))
+    assert watch("classification", path, **options).pairs == 1
+    append(path, as_file(sorted(EVENTS[3:], key=lambda event: event["role"] == "reference")))
+    watch("classification", path, **options)
+    reported = {window.start: window.overall.n for step in news for window in step.windows}
+    assert list(reported.values()) == [100] * 9
 
 
 def test_the_command_follows_a_file_and_stops_cleanly(tmp_path):
@@ -171,6 +193,7 @@ def test_a_state_refuses_what_would_corrupt_it(tmp_path):
     watch("classification", path, state=state, once=True)
     watch("classification", path, state=state, once=True, drop=0.1)
     assert "started with window 300, not 60" in refusal(window="1m")
+    assert "started with lateness" in refusal(lateness="2d")
     assert "cannot be opened as a monitor's state" in refusal(state=path)
     with closing(sqlite3.connect(state)) as database:
         database.execute("PRAGMA user_version = 2")

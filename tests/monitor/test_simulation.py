@@ -11,7 +11,6 @@ import pytest
 from textgauge.api.monitor import settings_for
 from textgauge.inference.sequential import Evidence
 from textgauge.monitor.alarms import Drops
-from textgauge.monitor.join import Revision
 from textgauge.monitor.records import EVERYTHING
 
 RUNS = int(os.environ.get("SIMULATED_RUNS", "30"))
@@ -26,7 +25,7 @@ def alerts(seed, drops, pairs, rule):
     counts = np.random.default_rng(seed).multinomial(pairs, chances).tolist()
     for window, (gains, losses, _) in enumerate(counts):
         evidence = {("accuracy", EVERYTHING): Evidence(pairs, gains - losses, gains, losses)}
-        notices = list(alarms.update(Revision(window, window), settings.metrics, evidence))
+        notices = list(alarms.update(0, window, settings.metrics, evidence))
         alarms.forget_before(window)
         if any(notice.is_alert for notice in notices):
             yield window

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import textgauge as tg
-from support.events import WINDOW, as_file, as_lines, event, request, rounded, traffic
+from support.events import START, WINDOW, as_file, as_lines, event, request, rounded, traffic
 from textgauge.api.monitor import replay, settings_for
 from textgauge.monitor.engine import Monitor
 from textgauge.monitor.scoring import MOST_SLICES, OTHER
@@ -132,11 +132,13 @@ def test_a_request_belongs_to_the_window_of_its_earliest_output():
 
 def test_labels_that_come_hours_later_revise_their_window():
     events = list(traffic([0] * 40, pairs=10))
-    monitor = Monitor(settings_for("classification"), Store(None))
+    now = [0]
+    monitor = Monitor(settings_for("classification"), Store(None), wall_clock=lambda: now[0])
     first = monitor.feed(as_lines(e for e in events if e["role"] != "reference")).windows[0].overall
     assert (first.n, first.requests, first.differences) == (0, 10, {})
     assert first.signals["label_coverage"] == 0
     monitor.feed(as_lines(e for e in events if e["role"] == "reference"))
+    now[0] += 2 * WINDOW
     revised = monitor.feed(as_lines(traffic([0] * 2, first=40))).windows[0]
     assert rounded(revised.to_dict()) == rounded(
         replay("classification", events).windows[0].to_dict()
@@ -224,6 +226,35 @@ def test_a_wild_timestamp_closes_nothing(place, seconds):
     assert [window.overall.n for window in history.windows] == [50] * 4
     assert [entry.kind for entry in history.set_aside] == ["late" if seconds < 0 else "ahead"]
     assert not history.notices
+
+
+@pytest.mark.parametrize("place", [0, 1, 150, 151])
+def test_a_request_with_one_wild_output_takes_the_time_of_the_other(place, tmp_path):
+    events = list(traffic([0] * 2))
+    expected = rounded(replay("classification", events).to_dict())
+    events[place]["time"] = "2099-01-01T00:00:00Z"
+    found = in_batches("classification", events, 76, tmp_path / "state")
+    assert rounded(found.to_dict()) == expected
+
+
+@pytest.mark.parametrize("seconds", [-1.7e9, 5e9])
+def test_of_two_requests_decades_apart_the_likelier_is_kept(seconds):
+    [window] = replay("classification", request("wild", seconds) + request("sane", 0)).windows
+    assert window.start == START
+
+
+def test_blank_labels_at_the_start_are_not_fatal():
+    events = [e for n in range(90) for e in request(n, n, reference="a" if n >= 80 else None)]
+    history = in_batches("classification", events, 150)
+    assert (history.pairs, history.counts["unreadable"]) == (10, 80)
+
+
+def test_labels_that_trickle_in_are_all_counted_through_restarts(tmp_path):
+    events, chance = list(traffic([0] * 30, pairs=10)), random.Random(0)
+    waits = [n + (e["role"] == "reference") * chance.randrange(330) for n, e in enumerate(events)]
+    trickled = [events[n] for n in sorted(range(len(events)), key=waits.__getitem__)]
+    found = in_batches("classification", trickled, 100, tmp_path / "state", lateness="1h")
+    assert rounded(found.to_dict()) == rounded(replay("classification", events).to_dict())
 
 
 def test_a_stream_may_resume_after_a_week():

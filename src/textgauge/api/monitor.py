@@ -31,7 +31,7 @@ Place = str | os.PathLike[str]
 
 _TIMES = tuple(field.name for field in fields(TimeReading))
 _RULES = (*DURATIONS, "drop", "rule", "margin")
-_COUNTING = ("task", "metrics", "by", "window", *VALUE_OPTIONS)
+_COUNTING = ("task", "metrics", "by", "window", "lateness", *VALUE_OPTIONS)
 """What stored counts depend on. The rules for alerts may change between runs."""
 
 
@@ -55,7 +55,7 @@ def replay(
     batches = _encoded(events) if file is None else whole_file(file, encoding)
     windows: dict[int, Window] = {}
     with closing(Store(None)) as store:
-        monitor = Monitor(settings, store)
+        monitor = Monitor(settings, store, wall_clock=lambda: 0)
         for lines in batches:
             windows |= {window.start: window for window in monitor.feed(lines).windows}
         windows |= {window.start: window for window in monitor.finish().windows}
@@ -111,6 +111,7 @@ def watch(
         ):
             while not (stop and stop.is_set()):
                 if (batch := stream.poll()) is None and once:
+                    on_news(monitor.pause())
                     break
                 on_news(monitor.feed(*batch) if batch else monitor.idle())
         return monitor.history()

@@ -7,7 +7,7 @@ over batches and machines. The guarantees are exact for a bounded mean over inde
 and approximate for any other metric, which is linearised.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from math import inf, isnan, log
 from typing import NamedTuple
 
@@ -98,21 +98,24 @@ def evidence_in(metric: Metric, baseline: Blocks, candidate: Blocks, direct: Evi
     return Evidence(n, n * mean, squares / 2, squares / 2)
 
 
-@dataclass
-class Detector:
+class Detector(NamedTuple):
     """A Shiryaev-Roberts e-detector of a mean that has risen above a bound.
 
     It opens a new bet at each step. While the mean keeps to the bound, it takes on average at
     least `steps` steps to reach `steps`.
     """
 
-    log_wealth: list[float] = field(default_factory=list)
+    log_wealth: tuple[float, ...] = ()
 
-    def update(self, evidence: Evidence, bound: float = 0.0, *, new_step: bool = True) -> None:
-        wealth = np.array(self.log_wealth or [-inf] * len(_STAKES))
-        if new_step or not self.log_wealth:
-            wealth = np.logaddexp(wealth, _LOG_SHARES)
-        self.log_wealth = (wealth + evidence.log_growth(bound)).tolist()
+    def after(self, steps: Sequence[Evidence], bound: float = 0.0) -> "Detector":
+        if not steps:
+            return self
+        growth = Evidence(*np.array(steps).T[:, :, None]).log_growth(bound)
+        since_each = growth[::-1].cumsum(axis=0)
+        wealth = _LOG_SHARES + np.logaddexp.reduce(since_each)
+        if self.log_wealth:
+            wealth = np.logaddexp(wealth, since_each[-1] + self.log_wealth)
+        return Detector(tuple(wealth.tolist()))
 
     def reaches(self, steps: float) -> bool:
         return bool(np.logaddexp.reduce(self.log_wealth) >= log(steps))

@@ -29,6 +29,9 @@ class CountedPairs:
             before, after = (metric.per_example(s.tally(metric)) for s in self._systems)
             if before is not None and after is not None:
                 self._gains[key] = (after - before) / unit_gain(metric)
+        if metrics[name].from_scores:
+            # An example's part in ROC-AUC hangs on its batch, so any score of its own is preferred.
+            name = next(iter(self._gains), name)
         if name in self._gains:
             self._changes = self._gains[name] * abs(unit_gain(metrics[name]))
         else:

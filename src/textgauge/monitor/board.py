@@ -1,6 +1,6 @@
 """The windows that can still change. As time passes it reports them, and raises the alarms."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from math import inf
@@ -15,14 +15,17 @@ from textgauge.inference.settings import Inference
 from textgauge.monitor import pane as panes
 from textgauge.monitor.alarms import Drops, Silences
 from textgauge.monitor.clock import NO_TICK
+from textgauge.monitor.events import SYSTEMS
 from textgauge.monitor.join import Revision
 from textgauge.monitor.pane import Pane, Sums
-from textgauge.monitor.records import EVERYTHING, Figures, News, Slice, Window
+from textgauge.monitor.records import EVERYTHING, Figures, News, Notice, Slice, Window
 from textgauge.monitor.settings import Settings
-from textgauge.monitor.signals import requests_in, shares
+from textgauge.monitor.signals import has_outputs, requests_in, shares
 
 # A permutation test of every slice of every window would cost more than all the rest.
 _INFERENCE = Inference(test="t")
+
+_Counts = Mapping[int, Mapping[str, float]]
 
 
 class Board:
@@ -31,6 +34,8 @@ class Board:
     def __init__(self, settings: Settings, saved: Mapping[str, Any]) -> None:
         self._settings = settings
         self.tick: int = saved.get("tick", NO_TICK)
+        self._latest: int = saved.get("latest", NO_TICK)
+        """The window that was last to be first reported."""
         self._drops = Drops(settings, saved.get("drops"))
         self._silences = Silences(settings, saved.get("silences"))
         self._reported: dict[int, Pane] = {}
@@ -54,6 +59,7 @@ class Board:
             yield name, pane and panes.save(pane)
         if self._has_ticked:
             yield "tick", self.tick
+            yield "latest", self._latest
             yield "drops", self._drops.saved()
             yield "silences", self._silences.saved()
         self._changed, self._has_ticked = set(), False
@@ -66,7 +72,7 @@ class Board:
     @property
     def newest(self) -> int:
         """The latest window that holds anything."""
-        return max([NO_TICK, *self._reported, *(revision.window for revision in self._pending)])
+        return max((window for window, _ in self._panes()), default=NO_TICK)
 
     def has_revisions(self) -> bool:
         """Whether a window that has closed has changed since."""
@@ -75,20 +81,24 @@ class Board:
     def advance(self, tick: int, plan: Plan | None, flush_before: float = -inf) -> News:
         """Report what is due before `tick`, and all there is of windows before `flush_before`."""
         due = sorted(r for r in self._pending if r.due < tick or r.window < flush_before)
-        if tick <= self.tick and not due:
+        if tick <= self.tick and not due and flush_before < inf:
             return News()
+        counts, is_catching_up = self._counts(), tick > self.tick + 1
+        if flush_before == inf:
+            # The clock lags, and the last request alone may have a wild time.
+            tick = max([tick, *(w + 1 for w in counts if requests_in(counts[w]) > 1)])
         self.tick, self._has_ticked = max(tick, self.tick), True
         notices = list(self._silences.update(self.tick, self._heard()))
         for revision in due:
-            added = self._pending.pop(revision)
-            pane = panes.merge(self._reported.get(revision.window, {}), added)
-            self._reported[revision.window] = pane
-            self._changed |= {revision, revision.window}
-            if plan and added[EVERYTHING].n:
-                evidence = _evidence(plan, pane, [where for where in added if added[where].n])
-                notices += self._drops.update(revision, plan.metrics, evidence)
+            notices += self._apply(revision, plan, counts)
+        if flush_before == inf and self._latest in counts:
+            notices += self._check_answers(self._latest, counts)
+        revised = {window for _, window in due}
+        if is_catching_up:
+            # Figures are costly, and these are about to change again.
+            revised -= {window for _, window in self._pending}
         news = News(
-            self._windows({w: self._reported[w] for _, w in due}, plan),
+            self._windows({window: self._reported[window] for window in revised}, plan),
             sorted(notices, key=lambda notice: notice.time),
         )
         oldest = self._settings.oldest_kept(self.tick)
@@ -100,24 +110,54 @@ class Board:
 
     def windows(self, plan: Plan | None) -> list[Window]:
         """All that are kept, the open ones too, with all that has come so far."""
-        current = dict(self._reported)
-        for (_, window), pane in self._pending.items():
+        current: dict[int, Pane] = {}
+        for window, pane in self._panes():
             current[window] = panes.merge(current.get(window, {}), pane)
         return self._windows(current, plan)
+
+    def _panes(self) -> Iterator[tuple[int, Pane]]:
+        yield from self._reported.items()
+        yield from ((window, pane) for (_, window), pane in self._pending.items())
+
+    def _apply(self, revision: Revision, plan: Plan | None, counts: _Counts) -> Iterator[Notice]:
+        window, added = revision.window, self._pending.pop(revision)
+        closing = max(min(revision.due, self.tick), window)
+        if window not in self._reported:
+            # A window's stragglers have until the next one closes.
+            if self._latest in counts:
+                yield from self._check_answers(closing, counts)
+            self._latest = window
+        pane = self._reported[window] = panes.merge(self._reported.get(window, {}), added)
+        self._changed |= {revision, window}
+        self._drops.traffic.update(added[EVERYTHING].counts)
+        if plan and added[EVERYTHING].n:
+            evidence = _evidence(plan, pane, [where for where in added if added[where].n])
+            yield from self._drops.update(self._end(closing), window, plan.metrics, evidence)
+
+    def _check_answers(self, closing: int, counts: _Counts) -> Iterator[Notice]:
+        return self._drops.update_answered(self._end(closing), self._latest, counts[self._latest])
+
+    def _end(self, window: int) -> int:
+        return (window + 1) * self._settings.window
+
+    def _counts(self) -> _Counts:
+        """Those behind the signals, with all that has come so far."""
+        counts = defaultdict[int, Counter[str]](Counter)
+        for window, pane in self._panes():
+            counts[window].update(pane[EVERYTHING].counts)
+        return dict(counts)
 
     def _heard(self) -> Mapping[int, set[str]]:
         heard = defaultdict(set)
         for (_, window), pane in self._pending.items():
-            counts = pane[EVERYTHING].counts
-            for role in ("baseline", "candidate"):
-                if counts.get("pairs") or counts.get(f"lone_{role}", 0) > 0:
-                    heard[window].add(role)
+            for system in SYSTEMS:
+                if has_outputs(pane[EVERYTHING].counts, system):
+                    heard[window].add(system)
         return heard
 
     def _windows(self, numbered: Mapping[int, Pane], plan: Plan | None) -> list[Window]:
-        length = self._settings.window
         return [
-            Window(number * length, (number + 1) * length, parts)
+            Window(self._end(number - 1), self._end(number), parts)
             for number in sorted(numbered)
             if (parts := self._figures(numbered[number], plan))
         ]

@@ -4,10 +4,10 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from math import inf
 from statistics import median_low
+from time import time as now
 from typing import Any
 
 from textgauge.monitor.events import Event
-from textgauge.monitor.records import SetAside, timestamp
 from textgauge.monitor.settings import Settings
 
 WITNESSES = 16
@@ -24,14 +24,14 @@ Ticked = tuple[int, Event]
 class Clock:
     """Follows the models' outputs. Labels do not move it: they say nothing of the traffic."""
 
-    def __init__(self, settings: Settings, set_aside: list[SetAside], saved: Any = None) -> None:
-        now, recent, held = saved or (-inf, [], [])
-        self._settings, self._set_aside = settings, set_aside
-        self._now: float = now
+    def __init__(self, settings: Settings, saved: Any = None) -> None:
+        reached, recent, held = saved or (-inf, [], [])
+        self._settings = settings
+        self._now: float = reached
         self._recent: deque[float] = deque(recent, WITNESSES)
         self._held = [Event.restore(event) for event in held]
         self.outputs_seen = 0
-        self.tick = NO_TICK if now == -inf else settings.tick_at(now)
+        self.tick = NO_TICK if reached == -inf else settings.tick_at(reached)
 
     def saved(self) -> Any:
         return self._now, list(self._recent), self._held
@@ -52,7 +52,7 @@ class Clock:
                 yield self.tick, event
                 if event.time >= self._now - lateness:
                     if self._held:
-                        self._refuse_held()
+                        yield from self._disbelieve_held()
                     recent.append(event.time)
                     if event.time > self._now and len(recent) == WITNESSES:
                         self._reach(min(recent))
@@ -64,10 +64,11 @@ class Clock:
             spans = zip(times, times[2:], strict=False)
             agreed = next((a for a, b in spans if b - a <= LEAP), None)
             if agreed is None and self.tick != NO_TICK:
-                self._refuse_held()
+                yield from self._disbelieve_held()
                 return
             held, self._held = self._held, []
-            self._reach(median_low(times) if agreed is None else agreed)
+            likeliest = min(times, key=lambda time: abs(time - now()))
+            self._reach(likeliest if agreed is None else agreed)
             yield from self.admit(held)
 
     def idle(self, seconds: float) -> Iterator[Ticked]:
@@ -83,8 +84,6 @@ class Clock:
         if time > self._now:
             self._now, self.tick = time, self._settings.tick_at(time)
 
-    def _refuse_held(self) -> None:
-        for event in self._held:
-            reason = f"its time is {timestamp(event.time)}, the stream's {timestamp(self._now)}"
-            self._set_aside.append(event.set_aside("ahead", reason))
-        self._held = []
+    def _disbelieve_held(self) -> list[Ticked]:
+        held, self._held = self._held, []
+        return [(self.tick, event._replace(ahead_of=self._now)) for event in held]

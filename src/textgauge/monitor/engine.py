@@ -10,7 +10,7 @@ from textgauge.core.errors import InputError
 from textgauge.core.notes import Note
 from textgauge.monitor.board import Board
 from textgauge.monitor.channels import Channel
-from textgauge.monitor.clock import Clock, Ticked
+from textgauge.monitor.clock import NO_TICK, Clock, Ticked
 from textgauge.monitor.events import parse
 from textgauge.monitor.intake import Intake
 from textgauge.monitor.records import History, News, SetAside, Window
@@ -61,7 +61,7 @@ class Monitor:
         saved = store.state()
         self._settings, self._store, self._channels = settings, store, channels
         self._set_aside: list[SetAside] = []
-        self._clock = Clock(settings, self._set_aside, saved.get("clock"))
+        self._clock = Clock(settings, saved.get("clock"))
         self._intake = Intake(settings, store, saved.get("scorer"))
         self._scorer = self._intake.scorer
         self._board = Board(settings, saved)
@@ -69,7 +69,7 @@ class Monitor:
         self._firsts: dict[str, str] = saved.get("firsts", {})
         self._told = Counter[str]()
         self._wall_clock = wall_clock
-        self._last_output = self._last_report = wall_clock()
+        self._last_output = self._last_flush = wall_clock()
         self.positions: dict[str, Any] = saved.get("positions", {})
         """Where each source is to go on from."""
 
@@ -80,19 +80,21 @@ class Monitor:
         admitted = list(self._clock.admit(events))
         if self._clock.outputs_seen > seen:
             self._last_output = self._wall_clock()
-        return self._step(admitted)
+        return self._step(admitted, self._flush_before())
 
     def idle(self) -> News:
         """Nothing is waiting to be read, so the wall clock stands in for the stream's."""
-        now, tick = self._wall_clock(), self._clock.tick
-        released = list(self._clock.idle(now - self._last_output))
-        # Revisions wait for the next window to close. With no traffic, or a clock that a burst
-        # of wrong times has put ahead, none will.
-        if now - self._last_report > self._settings.window and self._board.has_revisions():
-            return self._step(released, self._clock.tick)
-        if self._clock.tick > tick or released or self._set_aside:
-            return self._step(released)
+        tick = self._clock.tick
+        released = list(self._clock.idle(self._wall_clock() - self._last_output))
+        flush_before = self._flush_before()
+        if self._clock.tick > tick or released or flush_before > -inf:
+            return self._step(released, flush_before)
         return News()
+
+    def pause(self) -> News:
+        """All there is has been read, and more may come: bring the closed windows up to date."""
+        released = list(self._clock.release()) if self._clock.tick == NO_TICK else []
+        return self._step(released, self._clock.tick)
 
     def finish(self) -> News:
         """The stream has ended: close every window."""
@@ -137,6 +139,14 @@ class Monitor:
                 self._told[f"objection {name}"] = 1
                 yield Note("{name}, so far: {why}", "{name}：{why}", name=name, why=str(objection))
 
+    def _flush_before(self) -> float:
+        """Whatever the stream's clock does, no revision waits for longer than a window lasts."""
+        now = self._wall_clock()
+        if now - self._last_flush <= self._settings.window or not self._board.has_revisions():
+            return -inf
+        self._last_flush = now
+        return self._clock.tick
+
     def _step(self, events: Sequence[Ticked], flush_before: float = -inf) -> News:
         store, tick = self._store, self._clock.tick
         with store.transaction():
@@ -152,8 +162,6 @@ class Monitor:
                 store.post(channel.name, channel.messages(news))
             if store.path:
                 store.save([*self._board.changes(), *self._saved().items()])
-        if news.windows:
-            self._last_report = self._wall_clock()
         return news
 
     def _file_set_aside(self) -> None:

@@ -12,7 +12,8 @@ from textgauge.monitor.records import Fault, SetAside
 from textgauge.monitor.settings import Settings
 
 LONGEST_EVENT = 2**20
-ROLES = ("baseline", "candidate", "reference")
+SYSTEMS = ("baseline", "candidate")
+ROLES = (*SYSTEMS, "reference")
 
 _LONGEST_KEPT = 2**16
 _KEYS = ("id", "time", "role", "value")
@@ -28,6 +29,12 @@ class Event(NamedTuple):
     """The value of each field that is sliced by."""
     input: Any
     link: Any
+    ahead_of: float | None = None
+    """The stream's time, if its own is too far ahead to believe."""
+
+    @property
+    def is_ahead(self) -> bool:
+        return self.ahead_of is not None
 
     @classmethod
     def restore(cls, saved: list[Any]) -> "Event":
@@ -35,7 +42,7 @@ class Event(NamedTuple):
         return cls(*saved)
 
     def set_aside(self, kind: Fault, reason: str) -> SetAside:
-        keys = {key: value for key, value in self._asdict().items() if key != "fields"}
+        keys = {key: getattr(self, key) for key in (*_KEYS, "input", "link")}
         return SetAside(
             kind, f"{self.role} {self.id!r}: {reason}", to_json(keys).decode()[:_LONGEST_KEPT]
         )
@@ -43,7 +50,7 @@ class Event(NamedTuple):
 
 def parse(lines: Iterable[bytes], settings: Settings, set_aside: list[SetAside]) -> list[Event]:
     by, parsed, times, kept = settings.by, [], [], []
-    roles = ROLES if settings.needs_labels else ROLES[:2]
+    roles = ROLES if settings.needs_labels else SYSTEMS
     for line in lines:
         try:
             record = _record(line, roles)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Protocol
 
 from textgauge.monitor.clock import NO_TICK, Ticked
-from textgauge.monitor.join import Request, Revision, join, unmatched, window_of
+from textgauge.monitor.join import Request, Revision, join, unused, window_of
 from textgauge.monitor.pane import Pane
 from textgauge.monitor.records import SetAside
 from textgauge.monitor.scoring import Scorer
@@ -45,7 +45,7 @@ class Intake:
         return self.scorer.score(joined, set_aside), joined.duplicates
 
     def sweep(self, tick: int, *, is_last: bool) -> list[SetAside]:
-        """Give up the requests that can no longer be completed. Their labels are set aside."""
+        """Give up the requests that can no longer be completed."""
         settings = self._settings
         if is_last:
             first, last = 0, -1
@@ -54,4 +54,4 @@ class Intake:
         else:
             return []
         self._swept = tick
-        return list(filter(None, map(unmatched, self._store.pop_requests_outside(first, last))))
+        return [e for lost in self._store.pop_requests_outside(first, last) for e in unused(lost)]

@@ -2,15 +2,15 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, MutableMapping
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from textgauge.monitor.clock import Ticked
-from textgauge.monitor.events import Event
+from textgauge.monitor.events import SYSTEMS, Event
 from textgauge.monitor.records import SetAside, timestamp
 from textgauge.monitor.settings import Settings, spell
-from textgauge.monitor.signals import differ, is_empty
+from textgauge.monitor.signals import count_output, differ
 
 Request = Mapping[str, Event] | int
 """The events so far by role. Once it is scored, only its window is kept, to know a duplicate."""
@@ -71,13 +71,16 @@ def join(
             reason = f"its window of {start} closed more than {lateness} before"
             set_aside.append(event.set_aside("late", reason))
             continue
+        if event.is_ahead and any(other.is_ahead for other in before.values()):
+            set_aside.append(_ahead(event))
+            continue
         if event.role != "reference":
             _count_output(joined, settings, tick, event, before, window)
         if len(request) < roles_needed:
             requests[event.id] = request
         else:
             pair = Pair(request["baseline"], request["candidate"], request.get("reference"))
-            joined.pairs[max(tick, window), window, _fields(*pair)].append(pair)
+            joined.pairs[settings.scoring_due(tick, window), window, _fields(*pair)].append(pair)
             requests[event.id] = window
     return joined
 
@@ -89,7 +92,8 @@ def window_of(request: Request, settings: Settings) -> int:
     baseline, candidate = request.get("baseline"), request.get("candidate")
     if baseline and candidate:
         return int(min(baseline.time, candidate.time) // settings.window)
-    return int((baseline or candidate or request["reference"]).time // settings.window)
+    event = baseline or candidate or request["reference"]
+    return int((event.time if event.ahead_of is None else event.ahead_of) // settings.window)
 
 
 def restore_request(saved: str | bytes) -> Request:
@@ -100,12 +104,19 @@ def restore_request(saved: str | bytes) -> Request:
     return {role: Event.restore(event) for role, event in request.items()}
 
 
-def unmatched(request: Request) -> SetAside | None:
-    """For a request that is given up: its label, if that was never used."""
-    if isinstance(request, int) or "reference" not in request:
-        return None
-    lacking = " or ".join(role for role in ("baseline", "candidate") if role not in request)
-    return request["reference"].set_aside("unmatched", f"it has no {lacking} output")
+def unused(request: Request) -> Iterator[SetAside]:
+    """For a request that is given up: its events that were counted nowhere."""
+    if isinstance(request, int):
+        return
+    yield from (_ahead(event) for event in request.values() if event.is_ahead)
+    if "reference" in request:
+        lacking = " or ".join(role for role in SYSTEMS if role not in request)
+        yield request["reference"].set_aside("unmatched", f"it has no {lacking} output")
+
+
+def _ahead(event: Event) -> SetAside:
+    times = timestamp(event.time), timestamp(event.ahead_of or 0)
+    return event.set_aside("ahead", "its time is {}, the stream's {}".format(*times))
 
 
 def _count_output(
@@ -118,23 +129,22 @@ def _count_output(
 ) -> None:
     other = before.get("baseline" if event.role == "candidate" else "candidate")
     if other is None:
-        counts = joined.counts[max(tick, window), window, event.fields]
-        counts[f"lone_{event.role}"] += 1
-        if is_empty(event.value):
-            counts[f"empty_{event.role}"] += 1
+        if not event.is_ahead:
+            counts = joined.counts[max(tick, window), window, event.fields]
+            counts[f"lone_{event.role}"] += 1
+            count_output(counts, event, 1)
         return
-    # The first output was counted by itself, perhaps in a later window or under other fields.
-    its_window = int(other.time // settings.window)
-    undone = joined.counts[max(tick, its_window), its_window, other.fields]
-    undone[f"lone_{other.role}"] -= 1
+    if not other.is_ahead:
+        # The first output was counted by itself, perhaps in a later window or under other fields.
+        its_window = int(other.time // settings.window)
+        undone = joined.counts[max(tick, its_window), its_window, other.fields]
+        undone[f"lone_{other.role}"] -= 1
+        count_output(undone, other, -1)
     baseline, candidate = (event, other) if event.role == "baseline" else (other, event)
     counts = joined.counts[max(tick, window), window, _fields(baseline, candidate)]
     counts["pairs"] += 1
-    if is_empty(other.value):
-        undone[f"empty_{other.role}"] -= 1
-        counts[f"empty_{other.role}"] += 1
-    if is_empty(event.value):
-        counts[f"empty_{event.role}"] += 1
+    count_output(counts, baseline, 1)
+    count_output(counts, candidate, 1)
     disagree, overlap = differ(settings.task, baseline.value, candidate.value)
     counts["disagreements"] += disagree
     counts["overlap"] += overlap

@@ -17,6 +17,9 @@ from textgauge.monitor.records import BadCase, Slice
 
 WORST_CASES = 10
 
+# Tallies with the same keys add up many times faster, so a short list of labels is kept whole.
+_FEW_KEYS = 500
+
 
 @dataclass(frozen=True)
 class Sums:
@@ -61,11 +64,11 @@ def merge(*panes: Pane) -> Pane:
 
 
 def detached(blocks: Blocks) -> Blocks:
-    """Blocks that hold nothing of the batch that they came from, not even its unused keys."""
+    """Blocks that hold nothing of the batch that they came from, not even its many keys."""
     tally = replace(blocks.tally, whole=None)
-    keyed = {name: count for name, count in tally.counts.items() if isinstance(count, Entries)}
-    used = np.unique(np.concatenate([c.key for c in keyed.values()])) if keyed else ()
-    if 2 * len(used) < tally.keys.height:
+    if tally.keys.height > _FEW_KEYS:
+        keyed = {name: count for name, count in tally.counts.items() if isinstance(count, Entries)}
+        used = np.unique(np.concatenate([count.key for count in keyed.values()]))
         renamed = {n: replace(c, key=np.searchsorted(used, c.key)) for n, c in keyed.items()}
         tally = Tally(tally.size, {**tally.counts, **renamed}, tally.keys[used])
     return replace(blocks, tally=tally, origin=None)

@@ -94,15 +94,19 @@ class Scorer:
 
     def _settle(self, pairs: list[Pair], set_aside: list[SetAside]) -> Rubric | None:
         """On the largest piece of a sample that can be scored. With none, an option is wrong."""
-        pieces = [pairs[:: max(len(pairs) // _SAMPLE, 1)][:_SAMPLE]]
-        for piece in pieces:
-            try:
-                self._rubric = Rubric(self._settings, [_rows(piece, s) for s in _SYSTEMS])
-                return self._rubric
-            except InputError as error:
-                half, reason = len(piece) // 2, reason_of(error)
-                pieces += [piece[:half], piece[half:]] if half else []
-        if len(pairs) >= _SAMPLE:
+        fit = [pair for pair in pairs if not pair.reference or pair.reference.value is not None]
+        sample = (fit or pairs)[:: max(len(fit) // _SAMPLE, 1)][:_SAMPLE]
+        # A model that is broken from the start is read as the other one is, and found wrong.
+        for systems in (_SYSTEMS, (0, 0), (1, 1)):
+            pieces = [sample]
+            for piece in pieces:
+                try:
+                    self._rubric = Rubric(self._settings, [_rows(piece, s) for s in systems])
+                    return self._rubric
+                except InputError as error:
+                    half, reason = len(piece) // 2, reason_of(error)
+                    pieces += [piece[:half], piece[half:]] if half else []
+        if len(fit) >= _SAMPLE:
             raise InputError(f"none of {_SAMPLE} sampled pairs can be scored: {reason}")
         set_aside += ((p.reference or p.candidate).set_aside("unreadable", reason) for p in pairs)
         return None

@@ -17,6 +17,7 @@ Rule = Literal["evidence", "threshold"]
 _SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
 _DURATION = re.compile(r"(\d+(?:\.\d+)?)\s*(d|h|m|s)(?:ays?|ours?|in|inutes?|ec|econds?)?")
 _MOST_WINDOWS_KEPT = 100_000
+_WINDOWS_GATHERED = 6
 
 DURATIONS = ("window", "grace", "lateness", "lasting", "silence", "false_alarm_every")
 
@@ -69,6 +70,15 @@ class Settings:
     def tick_at(self, time: float) -> int:
         """The number of the oldest window that is not yet due at this time."""
         return int((time - self.grace) // self.window)
+
+    def scoring_due(self, tick: int, window: int) -> int:
+        """Labels that trickle in would have every old window scored anew at every tick.
+
+        So those that are six windows late are gathered for up to six more.
+        """
+        if tick - window <= _WINDOWS_GATHERED:
+            return max(tick, window)
+        return min(tick + -tick % _WINDOWS_GATHERED, window + self.windows_in(self.lateness))
 
     def oldest_kept(self, tick: int) -> int:
         return tick - self.windows_in(self.lateness)

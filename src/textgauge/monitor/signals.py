@@ -4,14 +4,19 @@ from collections.abc import Mapping
 from typing import Any
 
 from textgauge.formats.cells import key_of, text_of
+from textgauge.inference.sequential import Evidence
+from textgauge.monitor.events import SYSTEMS, Event
 
 TOP_RANKS = 10
 _DOCUMENT_KEYS = ("document", "doc_id", "docid", "document_id", "id", "_id")
 _BLANKS: tuple[object, ...] = (None, "", [], {})
 
 
-def is_empty(value: Any) -> bool:
-    return (value.strip() if isinstance(value, str) else value) in _BLANKS
+def count_output(counts: dict[str, float], output: Event, step: int) -> None:
+    value = output.value
+    if (value.strip() if isinstance(value, str) else value) in _BLANKS:
+        counts[f"empty_{output.role}"] += step
+        counts[f"failed_{output.role}"] += step * (value is None)
 
 
 def differ(task: str, baseline: Any, candidate: Any) -> tuple[bool, float]:
@@ -27,7 +32,7 @@ def differ(task: str, baseline: Any, candidate: Any) -> tuple[bool, float]:
 def shares(task: str, counts: Mapping[str, float], labelled: int) -> dict[str, float]:
     """The signals that are defined, from the counts that the join keeps."""
     pairs, requests = counts.get("pairs", 0), requests_in(counts)
-    lone = {role: counts.get(f"lone_{role}", 0) for role in ("baseline", "candidate")}
+    lone = {role: counts.get(f"lone_{role}", 0) for role in SYSTEMS}
     fractions = {
         "label_coverage": (min(labelled, pairs), pairs),
         "disagreement": (counts.get("disagreements", 0), pairs),
@@ -41,6 +46,19 @@ def shares(task: str, counts: Mapping[str, float], labelled: int) -> dict[str, f
 
 def requests_in(counts: Mapping[str, float]) -> int:
     return round(sum(counts.get(name, 0) for name in ("pairs", "lone_baseline", "lone_candidate")))
+
+
+def has_outputs(counts: Mapping[str, float], system: str) -> bool:
+    return counts.get("pairs", 0) > 0 or counts.get(f"lone_{system}", 0) > 0
+
+
+def answering(counts: Mapping[str, float]) -> Evidence:
+    """A request that the candidate left out or failed is a loss; one of the baseline's, a gain."""
+    gains, losses = (
+        counts.get(f"lone_{other}", 0) + counts.get(f"failed_{system}", 0)
+        for system, other in (SYSTEMS, SYSTEMS[::-1])
+    )
+    return Evidence(requests_in(counts), gains - losses, gains, losses)
 
 
 def _answer(task: str, value: Any) -> object:

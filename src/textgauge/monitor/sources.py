@@ -9,6 +9,8 @@ import time
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from io import BufferedIOBase
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -23,6 +25,7 @@ POLL_SECONDS = 0.5
 
 _ABANDONED_AFTER = 60
 _GONE_FILES_KEPT = 20
+_NAMING_BYTES, _NAMING_LINES = 4096, 100
 _PARTITIONS_CHECKED_EVERY = 10
 _METADATA_TIMEOUT = 10
 
@@ -67,7 +70,7 @@ def whole_file(path: str | os.PathLike[str], encoding: str | None) -> Iterator[l
 
 
 class GrowingFile:
-    """A log and its rotations. Each is known by its first line, which no renaming changes."""
+    """A log and its rotations. Each is known by its first event, which no renaming changes."""
 
     def __init__(self, path: Path, positions: Mapping[str, Any], once: bool) -> None:
         if path.is_dir() or not path.parent.is_dir() or (once and not path.exists()):
@@ -76,7 +79,7 @@ class GrowingFile:
             announce(f"waiting for {path} to appear")
         self._path, self._once = path, once
         self._files: dict[str, list[int]] = dict(positions.get("files", {}))
-        """By a hash of the first line: the offset to read from, and the inode last seen."""
+        """By a hash of the first event: the offset to read from, and the inode last seen."""
         self._drained: dict[Path, tuple[int, int, int]] = {}
         self._rotated = re.compile(rf"{re.escape(path.name)}[._-]\d[\d._-]*(\.gz)?")
 
@@ -116,22 +119,33 @@ class GrowingFile:
         """Whole lines, and whether nothing follows them. A writer may be midway through a line."""
         is_left = self._once or time.time() - status.st_mtime > _ABANDONED_AFTER
         with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
-            first = next(
-                (line for line in iter(lambda: file.readline(4096), b"") if line.strip()), b""
-            )
-            if not (first.endswith(b"\n") or len(first) == 4096 or is_left):
+            first = _first_event(file)
+            if not (first.endswith(b"\n") or len(first) == _NAMING_BYTES or is_left):
                 return [], False
             name = hashlib.sha256(first.rstrip()).hexdigest()[:16]
             is_ours = path == self._path or self._rotated.fullmatch(path.name)
             if not (is_ours or name in self._files):
                 return [], True
             offset, _ = self._files.get(name, (0, 0))
+            if (
+                path == self._path
+                and path.suffix != ".gz"
+                and offset > os.fstat(file.fileno()).st_size
+            ):
+                offset = 0  # It was cut short, or written anew.
             file.seek(offset)
             data = file.read(BATCH_BYTES)
         end = data.rfind(b"\n") + 1 or len(data) * (is_left or len(data) == BATCH_BYTES)
         self._files.pop(name, None)
         self._files[name] = [offset + end, status.st_ino]
         return data[:end].split(b"\n") if end else [], end == len(data)
+
+
+def _first_event(file: BufferedIOBase) -> bytes:
+    """A banner is passed over, since each rotation may begin with the same."""
+    lines = list(islice(iter(lambda: file.readline(_NAMING_BYTES), b""), _NAMING_LINES))
+    events = (line for line in lines if b'role"' in line.lower())
+    return next(events, lines[-1] if len(lines) == _NAMING_LINES else b"")
 
 
 class Topics:

@@ -72,10 +72,8 @@ class IntakeStep(_Step):
         stored = (line.partition(" ") for line in self._lines.get() or ())
         for tick, lines in groupby(stored, key=lambda parts: int(parts[0])):
             for event in parse([line.encode() for *_, line in lines], settings, set_aside):
-                if event.time > time.time() + LEAP and event.role != "reference":
-                    set_aside.append(event.set_aside("ahead", "its time is in the future"))
-                else:
-                    events.append((tick, event))
+                is_ahead = event.time > time.time() + LEAP and event.role != "reference"
+                events.append((tick, event._replace(ahead_of=time.time()) if is_ahead else event))
         self._lines.clear()
         revisions, _ = intake.take(events, set_aside)
         set_aside += intake.sweep(_tick(timers, settings), is_last=stamp == _END)
@@ -144,8 +142,9 @@ class BoardStep(_Step):
         board, settings, timers = self._restored(), self._settings, context.timer_service()
         tick, flush_before = min(_tick(timers, settings), board.newest + 1), -inf
         if stamp == _END:
-            tick, flush_before = board.newest, inf
+            tick, flush_before = board.tick, inf
         elif context.time_domain() == TimeDomain.PROCESSING_TIME:
+            flush_before = board.tick
             # When every partition is idle the watermark stops, and the wall clock stands in.
             if (quiet := time.time() - self._last_heard) > settings.window + settings.grace:
                 silent = min(int(quiet) // settings.window, settings.windows_in(settings.silence))
