@@ -175,6 +175,11 @@ def test_so_is_a_shadow_that_never_started():
     assert said(e for e in traffic([0] * 8) if e["role"] == "baseline") == [("silence", 4)]
 
 
+def test_a_silence_stands_until_both_are_back():
+    events = skipping(traffic([0, *[None] * 4, 0, 0]), lambda window, _: window > 0)
+    assert [alert.rule for alert in replay("classification", events).standing] == ["silence"]
+
+
 def test_a_burst_of_wrong_times_does_not_hold_alerts_back():
     now = [0.0]
     monitor = Monitor(settings_for("classification"), Store(None), wall_clock=lambda: now[0])

@@ -1,4 +1,4 @@
-"""When to speak: a drop, a silence, the end of either, and the case for promotion."""
+"""When to speak: a drop, its end, and the case for promotion."""
 
 from bisect import bisect_left
 from collections import Counter
@@ -11,7 +11,6 @@ from textgauge.core.metric import Metric
 from textgauge.core.notes import Note
 from textgauge.inference.sequential import Detector, Evidence, unit_gain
 from textgauge.monitor.clock import NO_TICK
-from textgauge.monitor.events import SYSTEMS
 from textgauge.monitor.records import EVERYTHING, Notice, Slice, timestamp
 from textgauge.monitor.settings import Settings
 from textgauge.monitor.signals import answering, has_outputs
@@ -203,56 +202,3 @@ class Drops:
 
 def _is_down(sums: Evidence, drop: float) -> bool:
     return sums.mean < 0 and sums.mean <= -drop + 1e-9
-
-
-class Silences:
-    """Runs of windows in which a system said nothing, since the first output of either."""
-
-    def __init__(self, settings: Settings, saved: Any = None) -> None:
-        self._settings = settings
-        last, silent, tick = saved or ({}, [], NO_TICK)
-        self._tick: int = tick
-        self._last: dict[str, int] = last
-        self._silent = set[str](silent)
-
-    def saved(self) -> Any:
-        return self._last, sorted(self._silent), self._tick
-
-    def update(self, tick: int, heard: Mapping[int, Iterable[str]]) -> Iterator[Notice]:
-        """`heard` has the systems that each window holds outputs of."""
-        for window in sorted(w for w in heard if w < tick):
-            # A window that had closed may since have had late outputs.
-            now = max(window, self._tick)
-            yield from self._gaps_before(window)
-            systems = {s for s in heard[window] if window > self._last.get(s, NO_TICK)}
-            self._last |= dict.fromkeys(systems, window)
-            self._last = dict.fromkeys(SYSTEMS, window) | self._last
-            if back := systems & self._silent:
-                self._silent -= back
-                message = Note(
-                    "outputs of the {who} are coming again", "{who_zh}的输出已恢复", **_names(back)
-                )
-                yield Notice((now + 1) * self._settings.window, "resumed", message)
-        yield from self._gaps_before(tick)
-        self._tick = tick
-
-    def _gaps_before(self, window: int) -> Iterator[Notice]:
-        settings, gap = self._settings, self._settings.windows_in(self._settings.silence)
-        lapsed = {s: w for s, w in self._last.items() if w + gap < window and s not in self._silent}
-        if not lapsed:
-            return
-        self._silent |= lapsed.keys()
-        since = (max(lapsed.values()) + 1) * settings.window
-        message = Note(
-            "the stream is silent: no output of the {who} since {since}",
-            "数据流中断：自 {since} 起没有{who_zh}的输出",
-            since=timestamp(since),
-            **_names(lapsed),
-        )
-        yield Notice(since + gap * settings.window, "silence", message)
-
-
-def _names(systems: Iterable[str]) -> dict[str, str]:
-    chinese = {"baseline": "基线", "candidate": "候选"}
-    systems = sorted(systems)
-    return {"who": " and the ".join(systems), "who_zh": "和".join(chinese[s] for s in systems)}

@@ -13,14 +13,14 @@ from textgauge.analysis.verdicts import Design, Matchup, judge
 from textgauge.inference.sequential import Evidence, evidence_in
 from textgauge.inference.settings import Inference
 from textgauge.monitor import pane as panes
-from textgauge.monitor.alarms import Drops, Silences
+from textgauge.monitor.alarms import Drops
 from textgauge.monitor.clock import NO_TICK
-from textgauge.monitor.events import SYSTEMS
 from textgauge.monitor.join import Revision
 from textgauge.monitor.pane import Pane, Sums
 from textgauge.monitor.records import EVERYTHING, Figures, News, Notice, Slice, Window
 from textgauge.monitor.settings import Settings
-from textgauge.monitor.signals import has_outputs, requests_in, shares
+from textgauge.monitor.signals import requests_in, shares
+from textgauge.monitor.silences import Silences
 
 # A permutation test of every slice of every window would cost more than all the rest.
 _INFERENCE = Inference(test="t")
@@ -88,7 +88,7 @@ class Board:
             # The clock lags, and the last request alone may have a wild time.
             tick = max([tick, *(w + 1 for w in counts if requests_in(counts[w]) > 1)])
         self.tick, self._has_ticked = max(tick, self.tick), True
-        notices = list(self._silences.update(self.tick, self._heard()))
+        notices = list(self._silences.update(self.tick, counts))
         for revision in due:
             notices += self._apply(revision, plan, counts)
         if flush_before == inf and self._latest in counts:
@@ -147,17 +147,9 @@ class Board:
             counts[window].update(pane[EVERYTHING].counts)
         return dict(counts)
 
-    def _heard(self) -> Mapping[int, set[str]]:
-        heard = defaultdict(set)
-        for (_, window), pane in self._pending.items():
-            for system in SYSTEMS:
-                if has_outputs(pane[EVERYTHING].counts, system):
-                    heard[window].add(system)
-        return heard
-
     def _windows(self, numbered: Mapping[int, Pane], plan: Plan | None) -> list[Window]:
         return [
-            Window(self._end(number - 1), self._end(number), parts)
+            Window(number * self._settings.window, self._end(number), parts)
             for number in sorted(numbered)
             if (parts := self._figures(numbered[number], plan))
         ]
