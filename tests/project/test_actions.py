@@ -143,3 +143,11 @@ def test_a_score_that_must_fall_is_too_high(report):
     project = EVALUATION.replace("classification", "ratings") + target("at_most = 1", "mean")
     [action] = report(1, project, new=table(("3", 20), ("4", 20), header="score")).actions
     assert str(action.title) == "mean: scores too high"
+
+
+def test_a_call_for_more_examples_agrees_with_the_dashboard(report):
+    project = EVALUATION + target("at_least = 0.92")
+    report(1, project, new=mostly_right(5))
+    later = report(8, project, new=mostly_right(6))
+    [action] = (action for action in later.actions if action.goal.gauge == "examples")
+    assert action.bound == later.judgement.checks[0].decisive.needed != action.goal.bound

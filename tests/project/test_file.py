@@ -29,6 +29,8 @@ GOOD = EVALUATION + target("at_least = 0.8")
         (GOOD.replace("new.csv", ""), "candidate cannot be ''"),
         (GOOD.replace("0.8", ""), "Give each key a value"),
         (GOOD.replace(".topics", ".条款"), '[evaluation."条款"]'),
+        (GOOD + '[mail]\nto = "Search, Team <a@example.com>"', "is not one address"),
+        (GOOD + '[mail]\nto = "=?utf-8?q?=0ACc:?= <a@example.com>"', "is not one address"),
         (GOOD + '[mail]\nto = "a@example.com; b@example.com"', "is not one address"),
         (GOOD + '[mail]\nto = "a@example.com\\nSubject: x"', "is not one address"),
         ('path = "elsewhere"' + GOOD, "there is no key 'path'"),

@@ -126,6 +126,9 @@ def test_a_stale_test_set_gets_an_action_until_it_is_refreshed(tmp_path):
         True,
     )
     assert "set@v1" in stale.html
+    assert "v1" in [
+        read["version"] for read in stale.review.judgement.to_dict()["inputs"]["topics"]
+    ]
     assert release("v2", 30, age=0).actions[0].closed
 
 

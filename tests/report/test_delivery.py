@@ -15,7 +15,8 @@ from aiosmtpd.smtp import AuthResult
 from support.projects import EVALUATION, mostly_right, target, write
 
 PROJECT = (
-    'language = "zh"\ntitle = "周报 <b>\\nBcc: c@example.com"'
+    'language = "zh"\n'
+    'title = "周报 <b>\\nBcc: c@example.com =?utf-8?q?=0D=0ACc:_d@example.com?="'
     + EVALUATION
     + target("at_least = 0.95")
 )
@@ -98,6 +99,7 @@ def test_the_body_has_the_dashboard_and_actions_and_the_page_is_attached(send, t
     assert (done.status, envelope.rcpt_tos) == (0, ["team@example.com"])
     message = email.message_from_bytes(envelope.content, policy=email.policy.default)
     assert message["Subject"].startswith("未通过")
+    assert "Cc" not in message
     for form in ("plain", "html"):
         body = message.get_body([form]).get_content()
         assert all(words in body for words in ("距目标还差 0.150", "被误判 20 次"))

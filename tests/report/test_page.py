@@ -68,6 +68,8 @@ def test_the_dashboard_fits_one_screen_and_nothing_overflows_a_phone(page, demo,
     for tab in page.locator(".tabs a").all():
         tab.click()
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        for table in page.locator(".scroll:visible").all():
+            assert table.evaluate("box => box.scrollWidth <= box.clientWidth")
 
 
 def test_print_shows_every_evaluation_and_no_controls(page, demo):

@@ -7,7 +7,7 @@ from datetime import date
 from functools import cached_property
 from pathlib import Path
 
-from textgauge.analysis.errors import explain, headline
+from textgauge.analysis.errors import explain, find_faults, headline
 from textgauge.core.faults import Errors
 from textgauge.core.notes import Note
 from textgauge.formats.folders import files_of
@@ -44,8 +44,12 @@ class Examination:
         return headline(self.measured.candidate)
 
     def errors_by(self, metric: str) -> Errors | None:
-        if metric not in self._priced and metric in self.measured.result.scores:
-            self._priced[metric] = explain(self.measured.candidate, metric)
+        candidate = self.measured.candidate
+        if metric not in self._priced and metric in candidate.plan.metrics:
+            if candidate.plan.task == "generation":
+                # Its faults are slow to find, and the same under every metric.
+                candidate.diagnoses[metric] = find_faults(candidate, self.metric)
+            self._priced[metric] = explain(candidate, metric)
         return self._priced.get(metric)
 
     @property

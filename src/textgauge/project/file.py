@@ -1,5 +1,6 @@
 """The project file, textgauge.toml."""
 
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
@@ -40,9 +41,9 @@ def _words(given: object) -> Note:
 
 
 def _address(given: str) -> str:
-    """Of several addresses in one string, some would be dropped without a word."""
-    if given.count("@") != 1 or len(given.splitlines()) != 1:
-        remedy = 'List several as ["a@example.com", "Name <b@example.com>"].'
+    """No list, whose parts might be dropped, and no line break, plain or encoded."""
+    if given.count("@") != 1 or re.search(r"[,;\r\n]|=\?", given):
+        remedy = 'Write each as in ["a@example.com", "Name <b@example.com>"], with no comma in it.'
         raise InputError(f"{given!r} is not one address", remedy)
     return given
 

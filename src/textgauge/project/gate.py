@@ -1,13 +1,13 @@
 """Every target's light, and the verdict that they add up to."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any, Literal
 
 from textgauge.core.errors import InputError
 from textgauge.core.notes import Note
-from textgauge.core.results import Score
+from textgauge.core.results import Input, Score
 from textgauge.core.scale import Scale
 from textgauge.project.file import Project, Target
 from textgauge.project.lights import Check, Light, check, check_study, worst
@@ -22,7 +22,8 @@ class Judgement:
     project: Project
     checks: tuple[Check, ...]
     notes: Mapping[str, tuple[Note, ...]]
-    """By evaluation."""
+    inputs: Mapping[str, tuple[Input, ...]]
+    """Both by evaluation."""
 
     @property
     def light(self) -> Light | None:
@@ -40,6 +41,7 @@ class Judgement:
         return {
             "verdict": self.verdict,
             "targets": [check.to_dict() for check in self.checks],
+            "inputs": {name: list(map(asdict, read)) for name, read in self.inputs.items()},
             "notes": [f"{name}: {note}" for name, notes in self.notes.items() for note in notes],
         }
 
@@ -71,7 +73,8 @@ def judge(project: Project, measured: Mapping[str, Measurement]) -> Judgement:
         name for name, evaluation in project.evaluations.items() if evaluation.require_study
     )
     checks += [check_study(name, measured[name].study_lacking) for name in required]
-    return Judgement(project, tuple(checks), notes)
+    inputs = {name: measurement.result.inputs for name, measurement in measured.items()}
+    return Judgement(project, tuple(checks), notes, inputs)
 
 
 def _check(

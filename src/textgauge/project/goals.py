@@ -169,8 +169,12 @@ def progress(goal: Goal, examined: Examination, unmet: Sequence[Check]) -> Progr
         gap = max((goal.bound - standing.score.value) * (1 if goal.at_least else -1), 0)
         gain = gap * standing.n / measured.standings[goal.metric].n
         return Progress(standing.score.value, goal.bound, *_about_score(goal, standing), gain)
-    if all(check.target.metric != goal.metric or check.light == "red" for check in unmet):
+    unclear = [c.decisive for c in unmet if (c.target.metric, c.light) == (goal.metric, "amber")]
+    if not unclear:
         return None
+    # Today's estimate, so that the action agrees with the dashboard.
+    place = goal.field, goal.stratum
+    needed = [c.needed for c in unclear if c.needed and (c.field, c.stratum) == place]
     title = compose(
         "{subject}: too few examples to settle the target",
         "{subject}：样本不足，无法判定是否达标",
@@ -180,7 +184,7 @@ def progress(goal: Goal, examined: Examination, unmet: Sequence[Check]) -> Progr
         "Label more, drawn as the present ones were, or widen the margin.",
         "按现有的抽样方式补充标注，或进一步提升效果以拉开差距。",
     )
-    return Progress(standing.n, goal.bound, title, advice)
+    return Progress(standing.n, max(needed, default=goal.bound), title, advice)
 
 
 def _of_staleness(reasons: Sequence[Note]) -> Progress:

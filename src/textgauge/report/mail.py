@@ -39,9 +39,9 @@ def _message(review: Review, page: str, settings: Mail) -> EmailMessage:
     language, day = review.project.language, review.time.date()
     title, headline = sentences.title(review.project), sentences.headline(review.judgement)
     message = EmailMessage()
-    message["Subject"] = " ".join(
-        f"{headline.text(language)} | {title.text(language)} | {day}".split()
-    )
+    subject = f"{headline.text(language)} | {title.text(language)} | {day}"
+    # What starts with =? would be decoded, and may hold a line break and so another header.
+    message["Subject"] = " ".join(subject.replace("=?", "= ?").split())
     message["From"], message["To"] = settings.sender, ", ".join(settings.to)
     message["Date"] = formatdate(localtime=True)
     message["Message-ID"] = make_msgid(

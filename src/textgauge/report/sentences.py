@@ -224,13 +224,13 @@ def _finding(condition: Condition) -> Note:
             return _trend(standing)
         case "green", True:
             return Note(
-                "trails the baseline by {drop}, which is allowed",
+                "worse by {drop}, which is allowed",
                 "比基线差 {drop}，在允许范围内",
                 drop=drop,
             )
         case "red", True:
             return Note(
-                "trails the baseline by {drop}, more than is allowed",
+                "worse by {drop}, more than is allowed",
                 "比基线差 {drop}，超出允许范围",
                 drop=drop,
             )

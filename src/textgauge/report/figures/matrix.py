@@ -47,11 +47,11 @@ def confusion(cells: Sequence[Confusion], language: Language, *, of_spans: bool 
     step = min((WIDTH - left - 2) / len(columns), 64)
     widest = max(plots.width_of(names[column]) for column in columns)
     slanted = widest > step - 2
-    top, right = 16 + widest * 0.7 * slanted, WIDTH - left - step * len(columns)
+    top, right = 16 + widest * 0.7 * slanted, (WIDTH - left - step * len(columns)) / 2
     captions = [_CAPTION, _OF_SPANS] if of_spans else [_CAPTION]
     bottom = 9 + 13 * len(captions)
     height = top + min(step, 27) * len(rows) + bottom
-    figure, axes = plots.frame(height, left=left, right=right, top=top, bottom=bottom)
+    figure, axes = plots.frame(height, left=left + right, right=right, top=top, bottom=bottom)
     axes.pcolormesh(shades, cmap=_SHADES, vmin=0, vmax=1, edgecolors="white", linewidth=1.5)
     label = partial(axes.annotate, textcoords="offset points", rotation_mode="anchor")
     write = partial(axes.text, ha="center", va="center", size=min(9, step / 3))

@@ -27,7 +27,7 @@ function filter(box, most = FIRST_CASES) {
 
 for (const box of all(".cases")) {
   const form = box.querySelector("form");
-  form.hidden = false;
+  form.hidden = !box.querySelector(".case");
   form.addEventListener("input", () => filter(box));
   form.addEventListener("submit", (event) => event.preventDefault());
   box.querySelector("button").addEventListener("click", () => filter(box, Infinity));
