@@ -7,7 +7,7 @@ from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 
 import textgauge as tg
-from textgauge.inference import families
+from textgauge.inference import families, permutation
 
 OLD = [0.10, 0.30, 0.50, 0.70, 0.90, 0.20]
 NEW = [0.12, 0.33, 0.51, 0.72, 0.93, 0.21]
@@ -131,3 +131,27 @@ def test_a_handful_of_units_is_not_bootstrapped():
 def test_a_baseline_of_zeros_and_ones_does_not_bound_the_difference():
     found = means([0, 1] * 20, [3, 5, 4, 4] * 10)
     assert 3 < found.low < found.value < found.high
+
+
+def test_the_first_order_test_of_many_labels_agrees_with_the_full_one(monkeypatch):
+    random = np.random.default_rng(0)
+    gold = random.integers(400, size=4000)
+    systems = [np.where(random.random(4000) < right, gold, gold[::-1]) for right in (0.8, 0.81)]
+
+    def p_value():
+        given = {"reference": gold, "metrics": "macro_f1"}
+        return tg.compare("classification", *systems, **given)["macro_f1"].p
+
+    quick = p_value()
+    monkeypatch.setattr(permutation, "_WIDEST_REDUCED", 10**6)
+    assert 0.005 < quick < 0.9
+    assert quick == pytest.approx(p_value(), abs=0.03)
+
+
+def test_what_a_sample_detects_of_a_threshold_follows_its_interval():
+    random = np.random.default_rng(0)
+    gold = random.integers(2, size=1000)
+    scores = 1 / (1 + np.exp(-gold - random.normal(size=(2, 1000))))
+    name = "threshold(recall=0.9)"
+    found = tg.compare("classification", *scores, reference=gold, metrics=name)[name]
+    assert found.detectable == pytest.approx(2.8 / 3.92 * (found.high - found.low), rel=0.25)

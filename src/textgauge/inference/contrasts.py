@@ -63,6 +63,7 @@ class Paired:
             [degrees] = footing.degrees(len(before)).tolist()
             if test == "bootstrap" or inference.bootstraps(metric.differentiable):
                 draws = (new.bootstrapped(inference) - old.bootstrapped(inference)).ravel()
+                error = error if metric.differentiable else _scatter(draws)
 
         if isnan(error) or (test == "bootstrap" and footing.few[0]):
             test = "permutation" if metric.exchangeable else "t"
@@ -138,6 +139,8 @@ class Unpaired:
                 for stream, arm in enumerate(self.systems)
             )
             draws = (new - old).ravel()
+            if not metric.differentiable:
+                error, degrees = _scatter(draws), min(freedom for _, freedom in arms)
         if inference.test == "bootstrap" or not metric.differentiable:
             test, p = "bootstrap", _bootstrap_p(value, draws)
         found = Contrast(value=value, test=test, p=p, error=error, degrees=degrees)
@@ -204,6 +207,12 @@ def _t_p(value: float, error: float, degrees: float) -> float:
     from scipy.special import stdtr
 
     return 1.0 if value == 0 else float(2 * stdtr(degrees, -abs(value) / error))
+
+
+def _scatter(draws: Floats) -> float:
+    """The standard error where the jackknife cannot follow the metric."""
+    defined = draws[np.isfinite(draws)]
+    return (float(defined.std()) if len(defined) else 0) or nan
 
 
 def _bootstrap_p(value: float, draws: Floats) -> float:

@@ -1,7 +1,8 @@
 """The paired permutation test: swap whole units between two systems."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from math import lgamma, log, prod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,16 @@ _CELLS_PER_SWAP, _GROUPS_PER_FAMILY, _FEWEST_GROUPS = 16_000, 2_000, 100
 _ENOUGH_EXTREME, _ENOUGH_IN_A_FAMILY = 1_000, 100
 _FIRST_DRAWS = 250
 _MOST_CELLS_KEPT = 5_000_000
+_WIDEST_REDUCED = 1000
+"""A tally of more numbers than this is too slow to reduce anew for every draw."""
+
+
+class _Dealt(NamedTuple):
+    """A row for each way of swapping the groups. The totals are summed only if they are read."""
+
+    swapped: Floats
+    baseline: Totals
+    candidate: Totals
 
 
 class Swaps:
@@ -61,7 +72,7 @@ class Swaps:
         """For each group, the candidate's counts less the baseline's."""
         self.one_unit_each = by_unit and old.size == groups.units.count
         self._size = old.size
-        self._drawn: dict[tuple[int, int, int], tuple[Totals, Totals]] = {}
+        self._drawn: dict[tuple[int, int, int], _Dealt] = {}
         self._fingerprints = sum(
             (
                 np.tensordot(self.moves[name], factors[0], factors.ndim - 1)
@@ -73,18 +84,20 @@ class Swaps:
     def p_value(self, metric: Metric, inference: Inference) -> float:
         """Two-sided. Exact where the distinct outcomes are few enough to list."""
         before, after = (float(metric.reduce(totals)[0]) for totals in self._totals)
-        threshold = abs(after - before) - 1e-10 * max(abs(before), abs(after))
-        if threshold <= 0:
+        tolerance = 1e-10 * max(abs(before), abs(after))
+        if abs(after - before) <= tolerance:
             return 1.0
+        gap = self._gap(metric)
+        threshold = abs(gap(self._after(np.zeros((1, self._size))))) - tolerance
 
-        def extreme(old: Totals, new: Totals) -> Floats:
+        def extreme(dealt: _Dealt) -> Floats:
             # An undefined outcome counts as extreme, which errs on the side of caution.
-            return 1.0 - (np.abs(metric.reduce(new) - metric.reduce(old)) < threshold)
+            return np.where(np.abs(gap(dealt)) < threshold, 0.0, 1.0)
 
         _, first, repeats = np.unique(self._fingerprints, return_index=True, return_counts=True)
         if prod((repeats + 1).tolist()) <= _MOST_OUTCOMES:
             outcomes = self._every_outcome(first, repeats)
-            shares = (extreme(*self._after(swaps)) @ chances for swaps, chances in outcomes)
+            shares = (extreme(self._after(swaps)) @ chances for swaps, chances in outcomes)
             return min(1.0, float(sum(shares)))
 
         resamples = inference.resamples or max(RESAMPLES, round(5 * self._family / inference.alpha))
@@ -92,11 +105,23 @@ class Swaps:
         found, drawn = 0.0, 0
         while drawn < resamples and found < enough:
             count = next(chunks(min(max(drawn, _FIRST_DRAWS), resamples - drawn), self._width))
-            found += float(extreme(*self._draw(inference.seed, drawn, count)).sum())
+            found += float(extreme(self._draw(inference.seed, drawn, count)).sum())
             drawn += count
         return (1 + found) / (1 + drawn)
 
-    def _draw(self, seed: int, start: int, count: int) -> tuple[Totals, Totals]:
+    def _gap(self, metric: Metric) -> Callable[[_Dealt], Floats]:
+        """The test's statistic: the difference or, for a wide tally, its first-order part.
+
+        That is taken midway between the systems, which no swap moves, so the test stays exact.
+        """
+        if self._width <= _WIDEST_REDUCED:
+            return lambda dealt: metric.reduce(dealt.candidate) - metric.reduce(dealt.baseline)
+        old, new = self._totals
+        midway = old.derive(lambda name: (old[name] + new[name]) / 2)
+        ahead, behind = (metric.reduce(_shifted(midway, self.moves, s)) for s in (0.5, -0.5))
+        return lambda dealt: (1 - 2 * dealt.swapped) @ (ahead - behind)
+
+    def _draw(self, seed: int, start: int, count: int) -> _Dealt:
         """Both systems after `count` random swaps. Metrics share these while they fit in memory."""
         key = seed, start, count
         if key in self._drawn:
@@ -108,9 +133,10 @@ class Swaps:
             self._drawn[key] = systems
         return systems
 
-    def _after(self, swapped: Floats) -> tuple[Totals, Totals]:
-        moved = self.moves.derive(lambda name: combine(swapped, self.moves[name]))
-        return _shifted(self._totals[0], moved, 1), _shifted(self._totals[1], moved, -1)
+    def _after(self, swapped: Floats) -> _Dealt:
+        moves, (old, new) = self.moves, self._totals
+        moved = moves.derive(lambda name: combine(swapped, moves[name]))
+        return _Dealt(swapped, _shifted(old, moved, 1), _shifted(new, moved, -1))
 
     def _every_outcome(self, first: Ints, repeats: Ints) -> Iterator[tuple[Floats, Floats]]:
         """Among groups that move alike, only how many swap matters, and that is binomial."""
@@ -131,5 +157,5 @@ def _differing(tallies: list[Tally], probe: dict[str, Floats]) -> Ints:
     return np.flatnonzero(tallies[0].project(probe) != tallies[1].project(probe))
 
 
-def _shifted(totals: Totals, moved: Totals, sign: int) -> Totals:
-    return totals.derive(lambda name: totals[name] + sign * moved[name])
+def _shifted(totals: Totals, moved: Totals, share: float) -> Totals:
+    return totals.derive(lambda name: totals[name] + share * moved[name])

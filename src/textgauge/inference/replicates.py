@@ -84,7 +84,8 @@ class Replicates(ABC):
 
         def draw(count: int) -> Floats:
             cells = random.integers(size, size=(count, size)) + np.arange(count)[:, None] * size
-            return np.bincount(cells.ravel(), minlength=count * size).reshape(count, size) * 1.0
+            times = np.bincount(cells.ravel(), minlength=count * size)
+            return times.reshape(count, size).astype(np.float64)
 
         runs = chunks(inference.resamples or BOOTSTRAP_RESAMPLES, self._width)
         return np.concatenate([self.weighted(draw(count)) for count in runs])
@@ -150,5 +151,6 @@ def deviations(left_out: Floats) -> Floats:
 
 def standard_error(left_out: Floats, scores: Floats) -> Floats:
     """NaN where the value hangs on one block, or moves only by the rounding of `scores`."""
-    error = np.linalg.norm(deviations(left_out), axis=0)
+    with np.errstate(over="ignore"):
+        error = np.linalg.norm(deviations(left_out), axis=0)
     return np.where(error > 1e-9 * np.maximum(np.abs(scores[0]), 1e-3), error, np.nan)
