@@ -149,6 +149,19 @@ def test_an_error_rate_may_be_bounded_above_one(tmp_path):
     assert tg.gate(write(tmp_path, project, new=mostly_right(40)))
 
 
+def test_ratings_count_though_the_baseline_has_none_beside_them(tmp_path):
+    header = "id,score,region"
+    old = table(*((f"{n},{'' if n % 2 else 4},{n % 4 // 2}", 1) for n in range(80)), header=header)
+    new = table(*((f"{n},{1 if n % 2 else 5},{n % 4 // 2}", 1) for n in range(80)), header=header)
+    project = WITH_BASELINE.replace("classification", "ratings")
+    project += target('at_least = 4\neach = "region"', "mean")
+    path = write(tmp_path, project, old=old, new=new)
+    [check] = tg.gate(path).targets
+    assert {(c.value, c.light) for c in check.conditions} == {(3, "red")}
+    assert check.standing.difference.value == 1
+    assert tg.build_report(path, output=tmp_path / "report.html").verdict == "fail"
+
+
 def test_a_remedy_names_the_key_for_its_option(tmp_path):
     path = write(tmp_path, EVALUATION + target("at_least = 0.8"), new=table(("a,A", 9), ("b,B", 9)))
     with pytest.raises(tg.InputError, match="here the key ignore_case"):

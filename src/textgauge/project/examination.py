@@ -46,9 +46,10 @@ class Examination:
     def errors_by(self, metric: str) -> Errors | None:
         candidate = self.measured.candidate
         if metric not in self._priced and metric in candidate.plan.metrics:
-            if candidate.plan.task == "generation":
-                # Its faults are slow to find, and the same under every metric.
-                candidate.diagnoses[metric] = find_faults(candidate, self.metric)
+            # Generation's faults are slow to find, and the same under every metric.
+            is_text = candidate.plan.task == "generation"
+            if is_text and (faults := find_faults(candidate, self.metric)):
+                candidate.diagnoses[metric] = faults
             self._priced[metric] = explain(candidate, metric)
         return self._priced.get(metric)
 

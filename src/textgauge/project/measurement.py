@@ -17,6 +17,7 @@ from textgauge.core.errors import InputError
 from textgauge.core.notes import Note
 from textgauge.core.results import Result, Slice
 from textgauge.formats.request import Request
+from textgauge.inference.settings import Inference
 from textgauge.project import people
 from textgauge.project.file import Evaluation, Project
 from textgauge.project.lights import Standing, Strata
@@ -34,7 +35,7 @@ class Measurement:
     strata: Mapping[str, Strata]
     """For the headline, and for the metrics of targets that hold in each stratum."""
     notes: tuple[Note, ...]
-    study_lacking: Note | None
+    study_lacking: Note | None = None
 
     @property
     def headline(self) -> str:
@@ -86,30 +87,41 @@ def _measure(project: Project, name: str) -> Measurement:
         folder=project.folder,
     )
     counted = count_whole(_requests(project, evaluation), brief)
+    candidate = counted[-1]
     if evaluation.baseline:
         common_metrics([system.plan for system in counted])  # It refuses what cannot be compared.
         counted = pair(counted)
-
     # Slicing every metric would leave the tests of the strata little power.
-    sliced = [next(iter(counted[-1].plan.metrics)), *(target.metric for target in each)]
-    whole = [replace(c, plan=replace(c.plan, stratifiers=())) for c in counted]
-    parts = [replace(c, plan=c.plan.renamed({m: m for m in sliced})) for c in counted]
-    systems = list(map(System, whole))
+    sliced = [next(iter(candidate.plan.metrics)), *(target.metric for target in each)]
+    measured = _scored(counted, evaluation, sliced)
+    if len(measured.candidate.examples) < len(candidate.examples):
+        measured = _on_all_ratings(measured, _scored([candidate], evaluation, sliced))
+    by_people = people.judged(project, name, judged, [system.examples for system in counted])
+    return replace(
+        measured,
+        standings={**measured.standings, **by_people.standings},
+        notes=(*measured.notes, *by_people.notes),
+        study_lacking=by_people.lacking,
+    )
+
+
+def _scored(counted: Sequence[Counted], evaluation: Evaluation, sliced: list[str]) -> Measurement:
+    systems = [System(replace(c, plan=replace(c.plan, stratifiers=()))) for c in counted]
+    parts = [System(replace(c, plan=c.plan.renamed({m: m for m in sliced}))) for c in counted]
+    *baseline, candidate = counted
     result = conclude(systems[-1].summary, evaluation.inference)
     overall: Slice | Stratum = result
     notes = result.notes
-    if evaluation.baseline:
+    if baseline:
         overall = compare_systems(systems, evaluation.inference, Design()).comparisons[0]
         own = [note for note in notes_on(systems[0].summary) if note not in notes]
         notes += tuple(compose("baseline: {note}", "基线：{note}", note=note) for note in own)
-    standings = {metric: _standing(overall, metric) for metric in result.scores}
-    slices = _slices(parts, evaluation) if brief.by else {}
-    by_people = people.judged(project, name, judged, [system.examples for system in counted])
+    slices = _slices(parts, evaluation.inference) if candidate.plan.stratifiers else {}
     return Measurement(
-        candidate=counted[-1],
-        baseline=counted[0] if evaluation.baseline else None,
+        candidate=candidate,
+        baseline=next(iter(baseline), None),
         result=result,
-        standings={**standings, **by_people.standings},
+        standings={metric: _standing(overall, metric) for metric in result.scores},
         strata={
             metric: {
                 field: {v: _standing(s, metric, evaluation.min_units) for v, s in strata.items()}
@@ -117,9 +129,25 @@ def _measure(project: Project, name: str) -> Measurement:
             }
             for metric in sliced
         },
-        notes=(*notes, *by_people.notes),
-        study_lacking=by_people.lacking,
+        notes=notes,
     )
+
+
+def _on_all_ratings(paired: Measurement, alone: Measurement) -> Measurement:
+    """Pairing drops what the baseline left unrated, but the candidate's score must count that."""
+
+    def merged(own: Mapping[str, Standing], both: Mapping[str, Standing]) -> dict[str, Standing]:
+        return {
+            key: replace(standing, difference=both[key].difference) if key in both else standing
+            for key, standing in own.items()
+        }
+
+    strata = {
+        metric: {field: merged(own, paired.strata[metric][field]) for field, own in fields.items()}
+        for metric, fields in alone.strata.items()
+    }
+    standings = merged(alone.standings, paired.standings)
+    return replace(paired, result=alone.result, standings=standings, strata=strata)
 
 
 def _requests(project: Project, evaluation: Evaluation) -> list[Request]:
@@ -136,12 +164,11 @@ def _requests(project: Project, evaluation: Evaluation) -> list[Request]:
 
 
 def _slices(
-    counted: Sequence[Counted], evaluation: Evaluation
+    systems: Sequence[System], inference: Inference
 ) -> Mapping[str, Mapping[str, Slice | Stratum]]:
-    systems = list(map(System, counted))
-    if evaluation.baseline:
-        return compare_systems(systems, evaluation.inference, Design()).comparisons[0].slices
-    return conclude(systems[0].summary, evaluation.inference).slices
+    if len(systems) > 1:
+        return compare_systems(systems, inference, Design()).comparisons[0].slices
+    return conclude(systems[0].summary, inference).slices
 
 
 def _standing(part: Slice | Stratum, metric: str, min_units: int = 0) -> Standing:

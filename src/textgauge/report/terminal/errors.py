@@ -51,4 +51,5 @@ def _share(cost: Cost | None) -> str:
 
 
 def _gain(cost: Cost | None, errors: Errors) -> str:
-    return numbers.number(cost and cost.gain, numbers.decimals(errors.scale), signed=True)
+    gain = cost.gain if cost else None
+    return numbers.number(gain, numbers.decimals(errors.scale), signed=True)
