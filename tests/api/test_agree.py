@@ -97,7 +97,7 @@ def test_the_command_prints_bands_pairs_labels_and_slices(cli):
     assert shape["labels"]["x"]["support"] == 54
     assert shape["slices"]["region"]["n"]["n"] == 20
     strict = cli("agree", "r.csv", "--good", 0.95, "--unusable", 0.9, "--by", "region").out
-    assert all(word in strict for word in ("unusable", "ann, cy", "support", "region"))
+    assert all(word in strict for word in ("unusable", "ann, cy", "label", "region"))
     assert cli("agree", "r.csv", "--good", 0.5).status == 2
 
 

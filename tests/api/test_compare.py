@@ -204,3 +204,15 @@ def test_cases_are_filtered_by_values_as_python_spells_them():
     given = {"prediction": [1, 0, 0], "reference": [1, 1, 1], "meta": {"vip": [True, True, False]}}
     found = tg.score("classification", **given).cases(label=1, where={"vip": True})
     assert found["row"].to_list() == [2]
+
+
+def test_arms_of_one_size_are_no_pairs_if_their_units_differ():
+    arms = (pl.DataFrame({"user": [name] * 2, "click": [0, 1]}) for name in "ab")
+    with pytest.raises(tg.InputError, match=r"user is 'a' in one run.*--unpaired"):
+        tg.compare("ratings", *arms, unit="user")
+
+
+def test_a_labels_regressions_leave_out_errors_on_other_labels():
+    given = {"reference": list("abc"), "metrics": "recall(label=a)"}
+    found = tg.compare("classification", list("abc"), list("bcb"), **given).cases()
+    assert found["row"].to_list() == [1]

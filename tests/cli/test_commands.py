@@ -174,7 +174,7 @@ def test_a_narrow_terminal_folds_no_number(cli, monkeypatch):
     lines = re.sub(r"\x1b\[[0-9;]*m", "", shown).splitlines()
     assert "qwen2.5-7b-instruct (new) against bert-base-chinese (old)" in lines
     assert all(line.count("[") == line.count("]") for line in lines)
-    assert any(re.fullmatch("region .*detects +needs", line) for line in lines)
+    assert any(re.fullmatch("metric +detects +needs", line) for line in lines)
     assert all(len(line) <= 80 for line in lines if "[" in line)
 
 
@@ -187,3 +187,15 @@ def test_a_sheet_of_entities_shows_them_in_their_text(cli):
         "cases", "ner", "new.jsonl", "-r", "gold.jsonl", "-o", "a.csv", files=files
     ).status
     assert "to [Oslo|LOC],[to Oslo|LOC]" in Path("a.csv").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(("name", "option"), [("score", "--per-example"), ("cases", "-o")])
+def test_an_input_is_never_written_over(cli, name, option):
+    done = cli(name, "ratings", "r.csv", option, "./r.csv", files={"r.csv": "score\n1\n"})
+    assert (done.status, Path("r.csv").read_text()) == (2, "score\n1\n")
+
+
+def test_a_field_that_is_not_a_number_is_null_in_json(cli):
+    files = {"r.jsonl": '{"score": 1, "z": NaN}\n{"score": 2, "z": 1.5}\n'}
+    cases = cli("cases", "ratings", "r.jsonl", "--json", files=files).json["cases"]
+    assert [case["z"] for case in cases] == [None, 1.5]

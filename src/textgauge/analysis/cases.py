@@ -59,10 +59,12 @@ class Casebook:
             keep &= (values == value).to_numpy()
         merit, errors = self._merit(self.system), _per_row(self._faults(self.system), len(keep))
         if self.baseline:
-            merit = merit - self._merit(self.baseline)
+            before = self._merit(self.baseline)
             # A text with nothing to find has no score until a system errs on it.
             more_errors = errors > _per_row(self._faults(self.baseline), len(keep))
-            keep &= np.where(np.isnan(merit), more_errors, merit < -1e-12)
+            is_new = np.isnan(merit) != np.isnan(before)
+            merit = merit - before
+            keep &= (merit < -1e-12) | (is_new & more_errors)
         rows = np.flatnonzero(keep)
         return rows[np.lexsort((-errors[rows], merit[rows]))]
 
@@ -81,7 +83,8 @@ class Casebook:
         if self._kinds:
             columns.append(self._listed(rows, "kind").list.join(", ").alias("errors"))
         taken = {column.name for column in columns}
-        return pl.DataFrame([*columns, *(c for c in examples.fields if c.name not in taken)])
+        fields = (column for column in examples.fields if column.dtype != pl.Binary)
+        return pl.DataFrame([*columns, *(c for c in fields if c.name not in taken)])
 
     def cases(self, rows: Ints) -> list[Case]:
         """A few cases with their evidence, to show to a person."""

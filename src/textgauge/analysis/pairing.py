@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
 from textgauge.analysis.counted import Counted
+from textgauge.analysis.fields import as_text, find_field
 from textgauge.analysis.plan import Plan
 from textgauge.analysis.summary import Summary
 from textgauge.core.arrays import Bools, Ints
@@ -80,6 +82,19 @@ def pair(systems: Sequence[Counted], *, shared: bool = False) -> list[Counted]:
         for name, metric in baseline.plan.metrics.items():
             metric.check_paired(baseline.tally(metric), other.tally(other.plan.metrics[name]))
     return [baseline, *(replace(other, placement=baseline.placement) for other in others)]
+
+
+def check_same_units(systems: Sequence[Examples], unit: str | None) -> None:
+    """Two arms of a live test may be of one size, and are no pairs for that."""
+    found = (find_field(examples, unit) if unit else None for examples in systems)
+    for ours, theirs in pairwise(as_text(names) for names in found if names is not None):
+        if (differs := ours != theirs).any():
+            row = differs.arg_true()[0]
+            raise InputError(
+                f"{systems[0].name_of(row)}: {unit} is {ours[row]!r} in one run"
+                f" and {theirs[row]!r} in another",
+                "For two separate groups of users, use --unpaired.",
+            )
 
 
 def separate(arms: Sequence[Counted]) -> Sequence[Counted]:

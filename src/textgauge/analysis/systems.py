@@ -10,7 +10,13 @@ from pathlib import Path
 import polars as pl
 
 from textgauge.analysis.counted import Counted, count, place
-from textgauge.analysis.pairing import check_same_examples, common_metrics, pair, separate
+from textgauge.analysis.pairing import (
+    check_same_examples,
+    check_same_units,
+    common_metrics,
+    pair,
+    separate,
+)
 from textgauge.analysis.plan import Plan, make_plan, name_metrics
 from textgauge.analysis.strata import field_names
 from textgauge.analysis.streams import summarise_batches, summarise_shards
@@ -166,6 +172,7 @@ def line_up(
         counted = [_clustered(arm, unit) for arm in separate(counted)]
     else:
         counted = pair(counted, shared=shared)
+        check_same_units([system.examples for system in counted], unit)
         pooled = _pooling_fields([system.examples for system in counted])
         placed = _clustered(replace(counted[0], examples=pooled[0]), unit)
         counted = [

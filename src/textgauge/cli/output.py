@@ -2,7 +2,10 @@
 
 import json
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+from textgauge.core.errors import InputError
 
 if TYPE_CHECKING:
     from textgauge.api.shown import Shown
@@ -15,6 +18,12 @@ def print_result(result: "Shown", as_json: bool) -> None:
         from textgauge.report.terminal.layout import show
 
         show(result.view())
+
+
+def check_not_input(output: Path | None, *inputs: str | Path | None) -> None:
+    given = (Path(source) for source in inputs if source)
+    if output and output.exists() and any(p.exists() and output.samefile(p) for p in given):
+        raise InputError("writing would destroy this input", "Choose another name.", file=output)
 
 
 def print_json(result: object) -> None:

@@ -1,10 +1,11 @@
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from textgauge.cli import options
-from textgauge.cli.output import print_json
+from textgauge.cli.output import check_not_input, print_json
 from textgauge.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -43,15 +44,18 @@ def command(
     from textgauge.analysis.cases import Filter
     from textgauge.api.cases import casebook
 
-    wanted = Filter(kind=kind, label=label, where=dict(map(_stratum, where or ())))
+    check_not_input(output, prediction, baseline, given["meta"], *given["reference"] or ())
+    strata = dict(map(_stratum, where or ()))
+    if len(strata) < len(set(where or ())):
+        raise InputError("--where names one field twice", "An example is in one stratum of each.")
     book = casebook(task, prediction, baseline, **given)
-    rows = book.select(wanted)
+    rows = book.select(Filter(kind=kind, label=label, where=strata))
     if output:
         _write(book, rows[:limit], output)
     if as_json:
-        print_json(
-            {"metric": book.name, "n": len(rows), "cases": book.table(rows[:limit]).to_dicts()}
-        )
+        # Polars writes NaN as null, which JSON can hold.
+        listed = json.loads(book.table(rows[:limit]).write_json())
+        print_json({"metric": book.name, "n": len(rows), "cases": listed})
     elif output:
         print(f"Wrote {len(rows[:limit]):,} cases to {output}")
     else:

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from textgauge.cli import options
-from textgauge.cli.output import print_result
+from textgauge.cli.output import check_not_input, print_result
 
 
 @options.taking(options.evaluation, options.inference, options.reading)
@@ -27,6 +27,7 @@ def command(
     """Score one system, each score with its interval."""
     from textgauge.api.score import score
 
+    check_not_input(per_example, prediction, given["meta"], *given["reference"] or ())
     run = score(
         task,
         prediction=prediction,
