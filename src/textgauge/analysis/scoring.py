@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 
-import polars as pl
-
 from textgauge.analysis.summary import Part, Summary
 from textgauge.core.notes import Note
 from textgauge.core.results import Confusion, LabelScores, Result, Score, Slice
@@ -71,6 +69,5 @@ def _label_scores(part: Part, inference: Inference) -> Mapping[str, LabelScores]
 
 
 def _confusions(tally: Tally) -> tuple[Confusion, ...]:
-    pairs = pl.Series(tally.total["pairs"][0]).round().cast(pl.Int64)
-    cells = tally.keys.select("reference", "prediction", n=pairs).filter(pl.col("n") > 0)
-    return tuple(map(Confusion._make, cells.iter_rows()))
+    cells = zip(tally.keys.rows(), tally.total["pairs"][0].tolist(), strict=True)
+    return tuple(Confusion(gold, said, round(count)) for (gold, said), count in cells if count)

@@ -11,6 +11,9 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Numbers = NDArray[Any]
 
+_FEW = 1000
+"""Up to so many texts, a dict is done before Polars has started."""
+
 
 def ratio(numerator: ArrayLike, denominator: ArrayLike, otherwise: float = np.nan) -> Floats:
     """Elementwise division that gives `otherwise` where the denominator is zero."""
@@ -24,6 +27,12 @@ def factorize(*columns: pl.Series) -> tuple[pl.Series, list[Ints]]:
 
     A null gets position -1.
     """
+    if sum(map(len, columns)) <= _FEW:
+        cells = [column.to_list() for column in columns]
+        names = sorted(set().union(*cells) - {None})
+        position = {None: -1} | {name: at for at, name in enumerate(names)}
+        codes: list[Ints] = [np.array([position[c] for c in side], np.int32) for side in cells]
+        return pl.Series(columns[0].name, names, pl.String), codes
     distinct = pl.concat([column.unique() for column in columns]).unique().drop_nulls().sort()
     kind = pl.Enum(distinct)
     return distinct, [

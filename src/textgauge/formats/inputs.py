@@ -113,7 +113,7 @@ def name_of(value: Any) -> str:
 def reader_for(request: Request) -> Reader:
     if request.task == "classification":
         return LabelReader(request)
-    return RatingReader() if request.task == "ratings" else TextReader()
+    return RatingReader(request.fields or ()) if request.task == "ratings" else TextReader()
 
 
 def _settings(reading: Reading) -> Mapping[str, str]:

@@ -1,7 +1,7 @@
 """A number for each example."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -14,9 +14,13 @@ from textgauge.formats.side import Reader, Side, no_column, other_columns, side_
 from textgauge.formats.table import Table, first_true
 
 
+@dataclass
 class RatingReader(Reader):
+    fields: Sequence[str] = ()
+    """Those that slices and units name, which are therefore not the rating."""
+
     def read_side(self, table: Table, roles: Sequence[str], reading: Reading) -> Side:
-        column = _column(table, reading)
+        column = _column(table, reading, self.fields)
         parts = {"prediction": numbers_in(table, column)}
         return side_of(table, "prediction", reading, parts, {"prediction": column})
 
@@ -44,14 +48,14 @@ def numbers_in(table: Table, column: str) -> pl.Series:
     return numbers
 
 
-def _column(table: Table, reading: Reading) -> str:
+def _column(table: Table, reading: Reading, fields: Sequence[str]) -> str:
     if table.headed and (
         column := table.find(names.RATING, reading.prediction_column, option="--prediction-column")
     ):
         return column
     if column := value_column(table, "prediction", reading):
         return column
-    others = other_columns(table, reading)
+    others = other_columns(table, reading, list(map(table.named, fields)))
     numeric = [c for c in others if not table.is_nested(c) and not as_numbers(table[c])[1].any()]
     if len(numeric) != 1 and len(others) != 1:
         raise no_column(table, "prediction")

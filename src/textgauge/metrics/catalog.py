@@ -44,6 +44,7 @@ def create(task: Task, spelling: str | Spelling, folder: Path | None = None) -> 
     for name in spelling.options:
         if name not in options:
             what = "cut-off" if name == "k" else f"option {name!r}"
-            raise InputError(f"{definition.name} has no {what}", suggest(name, options))
+            remedy = suggest(name, options) if options and name != "k" else "Leave it out."
+            raise InputError(f"{definition.name} has no {what}", remedy)
     chosen = {name: options[name].convert(v, folder) for name, v in spelling.options.items()}
     return definition.kind(name=definition.name, **definition.fixed, **chosen)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from textgauge.core.errors import InputError
 from textgauge.formats.tables.memory import column_of
 from textgauge.inference.blocks import Placement
 from textgauge.monitor.batch import CountedPairs
+from textgauge.monitor.events import SYSTEMS
 from textgauge.monitor.join import Fields, Joined, Pair, Revision
 from textgauge.monitor.pane import Pane, Sums
 from textgauge.monitor.records import EVERYTHING, SetAside, Slice
@@ -162,4 +164,5 @@ def _mend(
 
 
 def _rows(pairs: Sequence[Pair], system: int) -> list[Row]:
-    return [Row(p[:2][system].value, p.reference and p.reference.value, p.input) for p in pairs]
+    output = attrgetter(SYSTEMS[system])
+    return [Row(output(p).value, p.reference and p.reference.value, p.input) for p in pairs]

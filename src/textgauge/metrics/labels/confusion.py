@@ -14,7 +14,7 @@ def confusion_tally(
 
     Pair i belongs to example ``row[i]``, or else to example i.
     """
-    names = pl.concat([pl.Series([None], dtype=pl.String), labels])
+    names = np.array([None, *labels.to_list()])
     width = len(names)
     cells = reference.astype(np.int64) * width + prediction + (width + 1)
     if width**2 <= len(cells):
@@ -22,5 +22,6 @@ def confusion_tally(
         filled, key = np.flatnonzero(is_filled), (np.cumsum(is_filled) - 1)[cells]
     else:
         filled, key = np.unique(cells, return_inverse=True)
-    keys = pl.DataFrame({"reference": names[filled // width], "prediction": names[filled % width]})
+    sides = zip(("reference", "prediction"), np.divmod(filled, width), strict=True)
+    keys = pl.DataFrame([pl.Series(side, names[at].tolist(), pl.String) for side, at in sides])
     return Tally(size, {"pairs": Entries(key, row)}, keys)
