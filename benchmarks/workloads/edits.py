@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
+import corpora
 import jiwer
 from harness import Race
 from sacrebleu.metrics import TER
@@ -25,8 +26,7 @@ def races(data: Path, scratch: Path) -> Iterator[Race]:
 
 def _lines(path: Path) -> list[str]:
     # jiwer splits words only at the plain space.
-    lines = path.read_text(encoding="utf-8").removesuffix("\n").split("\n")
-    return [" ".join(line.split()) for line in lines]
+    return [" ".join(line.split()) for line in corpora.lines(path)]
 
 
 def _values(task: str, prediction: list, reference: list, *metrics: str) -> list[float]:

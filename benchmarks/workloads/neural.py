@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 import bert_score
+import corpora
 import numpy as np
 import torch
 import transformers
@@ -24,8 +25,8 @@ def races(data: Path, scratch: Path) -> Iterator[Race]:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     folder = data / "mt/wmt22/zh-en"
-    outputs = _lines(folder / "generaltest2022.zh-en.hyp.Online-B.en")
-    references = _lines(folder / "generaltest2022.zh-en.ref.A.en")
+    outputs = corpora.lines(folder / "generaltest2022.zh-en.hyp.Online-B.en")
+    references = corpora.lines(folder / "generaltest2022.zh-en.ref.A.en")
     pairs = _spread(outputs, 300), _spread(references, 300)
     yield _bertscore(*pairs, "float32", goal=1.5)
     # On a processor, bert-score is faster in small batches than in its usual ones: it pads less.
@@ -35,10 +36,6 @@ def races(data: Path, scratch: Path) -> Iterator[Race]:
         yield _bertscore(*pairs, "bfloat16", goal=4)
     yield _perplexity("pseudo_perplexity", MASKED, _spread(references, 25), _masked_loop, goal=2)
     yield _perplexity("perplexity", CAUSAL, _spread(references, 200), _padded_loop, goal=1.5)
-
-
-def _lines(path: Path) -> list[str]:
-    return path.read_text(encoding="utf-8").removesuffix("\n").split("\n")
 
 
 def _spread(lines: list[str], count: int) -> list[str]:

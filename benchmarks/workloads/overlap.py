@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from itertools import product
 from pathlib import Path
 from types import SimpleNamespace
 
 import bleuscore
+import corpora
 import fast_rouge
 import fastchrf
 import jieba
@@ -24,7 +24,7 @@ SEGMENTS_PER_DOCUMENT = 200
 
 def races(data: Path, scratch: Path) -> Iterator[Race]:
     wmt = data / "mt" / "wmt22"
-    predictions, references = _pairs(wmt / "en-de", wmt / "zh-en")
+    predictions, references = corpora.wmt_pairs(data)
     yield from _against_rust(f"{len(predictions):,} WMT segments", predictions, references, True)
     documents = _documents(predictions), _documents(references)
     yield from _against_rust(f"{len(documents[0])} long documents", *documents, False)
@@ -80,8 +80,8 @@ def _against_rust(
 
 
 def _chinese_bleu(folder: Path) -> Race:
-    predictions = _lines(min(folder.glob("*.hyp.*")))
-    sets = [_lines(path) for path in sorted(folder.glob("*.ref.*"))]
+    predictions = corpora.lines(min(folder.glob("*.hyp.*")))
+    sets = [corpora.lines(path) for path in sorted(folder.glob("*.ref.*"))]
     references = [list(texts) for texts in zip(*sets, strict=True)]
     return Race(
         work=f"Chinese BLEU, {len(predictions):,} segments with {len(sets)} references each",
@@ -92,8 +92,8 @@ def _chinese_bleu(folder: Path) -> Race:
 
 
 def _chinese_rouge(folder: Path) -> Race:
-    predictions = _lines(folder / "PGN_true_preds.txt")
-    references = _lines(folder / "gold_refs.txt")
+    predictions = corpora.lines(folder / "PGN_true_preds.txt")
+    references = corpora.lines(folder / "gold_refs.txt")
 
     def words(text: str) -> list[str]:
         return [word.lower() for word in jieba.cut(text) if any(map(str.isalnum, word))]
@@ -109,7 +109,7 @@ def _chinese_rouge(folder: Path) -> Race:
 
 
 def _many_references(folder: Path) -> Race:
-    rows = [json.loads(line) for line in _lines(folder / "M22_outputs_annotations.jsonl")]
+    rows = [json.loads(line) for line in corpora.lines(folder / "M22_outputs_annotations.jsonl")]
     predictions, references = ([row[key] for row in rows] for key in ("decoded", "references"))
     scorer = RougeScorer(ROUGES, use_stemmer=True)
     metrics = [f"{name}(tokenize=ascii,stem=true)" for name in ROUGES]
@@ -174,22 +174,6 @@ def _mean_f1(scores: list[dict]) -> list[float]:
     return [np.mean([score[name].fmeasure for score in scores]) for name in ROUGES]
 
 
-def _pairs(*folders: Path) -> tuple[list[str], list[str]]:
-    """Each system against each reference, and then against the next system."""
-    pairs = []
-    for folder in folders:
-        systems = [_lines(path) for path in sorted(folder.glob("*.hyp.*"))]
-        golds = [_lines(path) for path in sorted(folder.glob("*.ref.*"))]
-        rivals = zip(systems, [*systems[1:], systems[0]], strict=True)
-        for system, gold in [*product(systems, golds), *rivals]:
-            pairs += [pair for pair in zip(system, gold, strict=True) if pair[1].strip()]
-    return [prediction for prediction, _ in pairs], [reference for _, reference in pairs]
-
-
 def _documents(segments: list[str]) -> list[str]:
     starts = range(0, len(segments), SEGMENTS_PER_DOCUMENT)
     return [" ".join(segments[start : start + SEGMENTS_PER_DOCUMENT]) for start in starts]
-
-
-def _lines(path: Path) -> list[str]:
-    return path.read_text(encoding="utf-8").removesuffix("\n").split("\n")
