@@ -5,14 +5,12 @@ from dataclasses import replace
 from math import isnan, nan
 
 from textgauge.analysis import discovery
-from textgauge.analysis.errors import explain
 from textgauge.analysis.scoring import notes_on
 from textgauge.analysis.summary import Summary, summarise
 from textgauge.analysis.systems import System
 from textgauge.analysis.verdicts import Design, Matchup, judge, optional
 from textgauge.core.differences import ComparisonResult, Contest, Interaction, SampleRatio
 from textgauge.core.errors import InputError
-from textgauge.core.faults import Errors
 from textgauge.core.notes import Note
 from textgauge.core.results import Input
 from textgauge.inference import families
@@ -44,17 +42,13 @@ def compare_systems(
     names = [system.name for system in systems]
     result = compare(list(zip(names, summaries, strict=True)), inference, design)
 
-    def errors_of(system: System) -> Errors | None:
-        return explain(system.counted, by_label=False) if diagnose and not system.streamed else None
-
-    before, contests = errors_of(baseline), []
+    contests = []
     for contest, candidate in zip(result.comparisons, candidates, strict=True):
-        after = errors_of(candidate)
         found = (
             discovery.discover(candidate.counted, inference, baseline.counted) if discover else None
         )
-        errors = (before, after) if before and after else None
-        contests.append(replace(contest, errors=errors, discovered=found))
+        diagnoses = (baseline.errors, candidate.errors) if diagnose else ()
+        contests.append(replace(contest, diagnoses=diagnoses, discovered=found))
     return replace(result, comparisons=tuple(contests))
 
 

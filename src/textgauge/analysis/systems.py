@@ -10,6 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from textgauge.analysis.counted import Counted, count, place
+from textgauge.analysis.errors import explain
 from textgauge.analysis.pairing import (
     check_same_examples,
     check_same_units,
@@ -23,6 +24,7 @@ from textgauge.analysis.streams import summarise_batches, summarise_shards
 from textgauge.analysis.summary import Summary, summarise
 from textgauge.core.errors import InputError
 from textgauge.core.examples import Examples
+from textgauge.core.faults import Errors
 from textgauge.core.metric import Metric
 from textgauge.core.notes import Note
 from textgauge.formats.align import add_meta
@@ -93,6 +95,14 @@ class System:
                 "Give by and unit to the accumulator, or score the examples with score().",
             )
         return count(self.plan, load(self.request))
+
+    def errors(self) -> Errors | None:
+        """Its kinds of error, without their labels. A stream is not read again for them."""
+        return self._errors
+
+    @cached_property
+    def _errors(self) -> Errors | None:
+        return None if self.streamed else explain(self.counted, by_label=False)
 
     def with_meta(self, meta: object) -> "System":
         """With the fields of a further file or frame."""

@@ -130,7 +130,8 @@ def compare(
         shared: Compare runs on different references by the examples that they share.
         min_units: A stratum with fewer is marked as not enough data.
         split: If unpaired, the share of the units that the candidate was meant to get.
-        diagnose: Sort each system's errors into kinds, unless they are streamed.
+        diagnose: Sort each system's errors into kinds when they are first read or shown,
+            unless they are streamed.
         discover: Search for slices that regressed.
 
     Raises:

@@ -1,6 +1,6 @@
 """The plain, frozen records of a comparison."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
@@ -113,8 +113,16 @@ class Contest(Stratum):
     interactions: Mapping[str, Mapping[str, Interaction]] = field(default_factory=dict)
     sample_ratio: SampleRatio | None = None
     discovered: tuple[Finding, ...] | None = None
-    errors: tuple[Errors, Errors] | None = None
-    """The baseline's and the candidate's."""
+    diagnoses: tuple[Callable[[], Errors | None], ...] = field(
+        default=(), repr=False, compare=False
+    )
+    """Pricing the errors can take longer than all the tests, so it waits until they are read."""
+
+    @property
+    def errors(self) -> tuple[Errors, Errors] | None:
+        """The baseline's and the candidate's."""
+        found = [errors for diagnose in self.diagnoses if (errors := diagnose())]
+        return (found[0], found[1]) if len(found) == 2 else None
 
     def to_dict(self) -> dict[str, Any]:
         shape = {
