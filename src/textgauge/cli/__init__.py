@@ -38,7 +38,9 @@ def main() -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     status = run(sys.argv[1:])
-    gc.freeze()
+    # Triton, which comes with PyTorch, would print what is left uncollected as leaks.
+    if "torch" not in sys.modules:
+        gc.freeze()
     sys.exit(status)
 
 

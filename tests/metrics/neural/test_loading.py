@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -33,6 +35,13 @@ def test_loading_is_silent(folder, capfd):
     capfd.readouterr()
     score(model=folder)
     assert capfd.readouterr() == ("", "")
+
+
+def test_the_command_ends_silently(folder):
+    words = ["score", "perplexity", "-", "-m", f"perplexity(model={folder})"]
+    command = [sys.executable, "-m", "textgauge", *words]
+    done = subprocess.run(command, input="\n".join(TEXTS), capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
 
 
 def test_a_folder_saved_again_is_loaded_again(folder):
