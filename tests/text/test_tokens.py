@@ -29,7 +29,8 @@ def test_sacrebleu_tokenizers(name, lowercase):
 @pytest.mark.parametrize("name", ["13a", "intl", "zh"])
 def test_every_assigned_character_of_the_basic_plane(name):
     known = [c for c in map(chr, range(0x10000)) if unicodedata.category(c) not in {"Cs", "Cn"}]
-    text = "a".join(["", *known, ""])
+    # Python's Unicode can be a version ahead of Polars'.
+    text = "a".join(["", *pl.Series(known).str.replace(r"\p{Cn}", ""), ""])
     assert split(name, [text]) == [BLEU(tokenize=name).tokenizer(text).split()]
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from os import PathLike
-from typing import Any, TypeVar
+from typing import Any
 
 from textgauge.core.errors import InputError, suggest
 from textgauge.formats.cells import key_of, text_of
@@ -44,9 +44,6 @@ class Checked:
     passed: bool
     problems: Sequence[str]
     labels: Mapping[str, Mapping[str, int]]
-
-
-Entry = TypeVar("Entry", Label, Boundary)
 
 
 @dataclass(frozen=True)
@@ -144,7 +141,9 @@ def _lacking(entry: Label | Boundary, *keys: str) -> str:
     return f"has {' and '.join(blank)}" if blank else ""
 
 
-def _entries(kind: type[Entry], document: Mapping[str, Any]) -> list[Entry]:
+def _entries[Entry: (Label, Boundary)](
+    kind: type[Entry], document: Mapping[str, Any]
+) -> list[Entry]:
     key = kind.__name__.lower()
     tables = document.get(key, [])
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
@@ -152,7 +151,9 @@ def _entries(kind: type[Entry], document: Mapping[str, Any]) -> list[Entry]:
     return [_entry(kind, table, f"[[{key}]] number {n}") for n, table in enumerate(tables, 1)]
 
 
-def _entry(kind: type[Entry], table: Mapping[str, Any], place: str) -> Entry:
+def _entry[Entry: (Label, Boundary)](
+    kind: type[Entry], table: Mapping[str, Any], place: str
+) -> Entry:
     takes_several = {field.name: field.default == () for field in fields(kind)}
     _check_keys(table, list(takes_several), place)
     values: dict[str, Any] = {}

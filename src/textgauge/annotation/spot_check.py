@@ -65,7 +65,7 @@ def allot(sizes: Ints, total: int) -> Ints:
     the most traffic, since the heaviest rows make the interval wide.
     """
     counts: Ints = np.minimum(sizes, np.clip(total // 2 // len(sizes), 1, ENOUGH_FOR_A_LABEL))
-    for _ in range(min(total, sizes.sum()) - counts.sum()):
+    for _ in range(min(total, int(sizes.sum())) - int(counts.sum())):
         counts[np.argmax(sizes / counts)] += 1
     return counts
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any, TypeVar, overload
+from typing import Any, overload
 
 from textgauge.analysis.plan import MetricLike, name_metrics
 from textgauge.analysis.systems import Brief
@@ -15,8 +15,6 @@ from textgauge.formats.frozen import is_frozen
 from textgauge.formats.request import Reading, Request
 from textgauge.formats.source import is_path, rereadable
 from textgauge.inference.settings import Inference
-
-T = TypeVar("T")
 
 _READING = [field.name for field in fields(Reading)]
 _INFERENCE = [field.name for field in fields(Inference)]
@@ -43,7 +41,7 @@ def split_options(
 @overload
 def several(given: str | Iterable[str] | None) -> list[str]: ...
 @overload
-def several(given: T | Iterable[T] | None) -> list[T]: ...
+def several[T](given: T | Iterable[T] | None) -> list[T]: ...
 def several(given: Any) -> list[Any]:
     """One thing, or many, as a list."""
     if given is None:

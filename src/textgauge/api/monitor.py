@@ -8,7 +8,7 @@ from contextlib import closing
 from dataclasses import fields
 from functools import partial
 from importlib.util import find_spec
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -215,4 +215,4 @@ def _record_options(store: Store, settings: Settings) -> None:
 
 def _encoded(events: Any) -> Iterable[list[bytes]]:
     lines = (json.dumps(event, default=str).encode() for event in events)
-    return iter(lambda: list(islice(lines, BATCH_MESSAGES)), [])
+    return map(list, batched(lines, BATCH_MESSAGES, strict=False))

@@ -6,14 +6,12 @@ from dataclasses import is_dataclass
 from datetime import date
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from textgauge.core.notes import Note
 
 if TYPE_CHECKING:
     from textgauge.report.terminal.layout import View
-
-T = TypeVar("T")
 
 
 class Shown(ABC):
@@ -36,7 +34,7 @@ class Shown(ABC):
         return as_html(self.view())
 
 
-class Answer(Shown, Generic[T]):
+class Answer[T](Shown):
     """A plain `result`, whose attributes it also has. Printed, it is the command's output."""
 
     def __init__(self, result: T) -> None:

@@ -3,13 +3,11 @@
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from textgauge.core.tasks import SCORED_TASKS
-
-Command = TypeVar("Command", bound=Callable[..., None])
 
 Task = Annotated[
     str,
@@ -107,7 +105,9 @@ def reading(
     """The fields of `Reading`."""
 
 
-def taking(*groups: Callable[..., None]) -> Callable[[Command], Command]:
+def taking[Command: Callable[..., None]](
+    *groups: Callable[..., None],
+) -> Callable[[Command], Command]:
     """Give a command these groups' options, which reach it as its ``**options``."""
 
     def extend(command: Command) -> Command:

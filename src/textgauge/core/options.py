@@ -6,17 +6,15 @@ from dataclasses import dataclass, field, fields
 from functools import cache
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from textgauge.core.errors import InputError
-
-T = TypeVar("T")
 
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _EXPECTED = {bool: "true or false", int: "a whole number", float: "a number"}
 
 
-def option(default: T, help: str, *, path: bool = False) -> T:  # noqa: A002
+def option[T](default: T, help: str, *, path: bool = False) -> T:  # noqa: A002
     """A field that users may set. With `path`, a project file's folder is looked in first."""
     return field(default=default, metadata={"help": help, "path": path})
 

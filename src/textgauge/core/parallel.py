@@ -4,14 +4,11 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import TypeVar
 
 import polars as pl
 
 from textgauge.core.errors import TextgaugeError
 from textgauge.core.progress import progress
-
-T = TypeVar("T")
 
 _first_process = cache(os.getpid)
 
@@ -25,7 +22,7 @@ def check_threads() -> None:
         )
 
 
-def map_chunks(work: Callable[[slice], T], size: int, chunk: int, description: str) -> list[T]:
+def map_chunks[T](work: Callable[[slice], T], size: int, chunk: int, description: str) -> list[T]:
     """`work` on each run of `chunk` rows out of `size`, in order."""
     chunks = [slice(start, min(start + chunk, size)) for start in range(0, size or 1, chunk)]
     if len(chunks) == 1:

@@ -1,11 +1,8 @@
 """Critical values. Every run needs these, and SciPy would cost each a fifth of a second."""
 
 from statistics import NormalDist
-from typing import TypeVar
 
 from textgauge.core.arrays import Floats
-
-Number = TypeVar("Number", float, Floats)
 
 
 def normal(alpha: float) -> float:
@@ -13,7 +10,7 @@ def normal(alpha: float) -> float:
     return NormalDist().inv_cdf(1 - alpha / 2)
 
 
-def student(alpha: float, degrees: Number) -> Number:
+def student[Number: (float, Floats)](alpha: float, degrees: Number) -> Number:
     """The same for Student's t, by the Cornish-Fisher series.
 
     At 95% it is within 0.1% from four degrees of freedom, and 1% from two.

@@ -11,7 +11,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any
 
 import matplotlib as mpl
@@ -128,7 +128,9 @@ def fitted(text: str, width: float) -> str:
 def told_apart(labels: Sequence[str], width: float) -> list[str]:
     """Each label fitted. If that makes some alike, the start that all share goes first."""
     shown = [fitted(label, width) for label in labels]
-    if len(set(shown)) < len(shown) and (shared := len(commonprefix(labels))):  # noqa: RUF071
+    columns = map(set, zip(*labels, strict=False))
+    shared = len(list(takewhile(lambda column: len(column) == 1, columns)))
+    if shared and len(set(shown)) < len(shown):
         return [fitted(f"…{label[shared:]}", width) for label in labels]
     return shown
 

@@ -14,14 +14,11 @@ from contextlib import contextmanager, suppress
 from functools import cache, wraps
 from pathlib import Path
 from types import FunctionType
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
 from textgauge.core.progress import announce
-
-P = ParamSpec("P")
-F = TypeVar("F", bound=Callable[..., Any])
 
 _ENTRY = "entry"
 # LLVM may turn a loop into a call of these, which every process has: memset, memset_pattern16.
@@ -37,7 +34,7 @@ int64 = cast(Callable[[Any], int], np.int64)
 """Widens a number within a kernel, where an ``int`` has 64 bits."""
 
 
-def kernel(function: Callable[P, None]) -> Callable[P, None]:
+def kernel[**P](function: Callable[P, None]) -> Callable[P, None]:
     """Compile on first call. Arguments are whole numbers and contiguous one-dimensional arrays.
 
     The function writes its results into arrays that it is given. It may not allocate or raise.
@@ -56,7 +53,7 @@ def kernel(function: Callable[P, None]) -> Callable[P, None]:
     return cast(Callable[P, None], call)
 
 
-def inline(function: F) -> F:
+def inline[F: Callable[..., Any]](function: F) -> F:
     """Mark a helper that kernels call. It is compiled into each of them."""
     vars(function)["inline"] = True
     return function

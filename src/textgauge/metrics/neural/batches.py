@@ -4,14 +4,11 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 
 from textgauge.core.arrays import Ints
 from textgauge.core.errors import InputError
-
-T = TypeVar("T")
 
 ROUND_BYTES = 2**18
 """The text that is tokenised, and whose vectors are held, at one time."""
@@ -19,7 +16,7 @@ LEAST_FILL = 0.95
 """A batch that is large enough ends before a row that would fill less than this of its width."""
 
 
-def rounds(sizes: Ints, prepare: Callable[[slice], T]) -> Iterator[tuple[slice, T]]:
+def rounds[T](sizes: Ints, prepare: Callable[[slice], T]) -> Iterator[tuple[slice, T]]:
     """Runs of items, whose `sizes` are in bytes. The next is prepared while this one is used."""
     firsts = np.unique((np.cumsum(sizes) - sizes) // ROUND_BYTES, return_index=True)[1]
     runs = [slice(*ends) for ends in pairwise([*firsts.tolist(), len(sizes)])]

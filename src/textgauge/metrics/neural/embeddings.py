@@ -124,7 +124,7 @@ class Encoder:
         first = np.where(start == 0, 0, tokens.before + overlap // 2)
         inner_end = tokens.before + size - (np.roll(overlap, -1) + 1) // 2
         kept = np.where(start + size == tokens.sizes[text], size + frame, inner_end) - first
-        share = size / max(size.sum(), 1)
+        share = size / max(int(size.sum()), 1)
 
         def work(rows: Ints) -> None:
             states = read(network.inputs(tokens, text[rows], start[rows], size[rows]))

@@ -125,11 +125,12 @@ def likelihoods(network: Network, texts: Sequence[str], rule: Rule) -> dict[str,
     """Each of `COUNTS` for each text."""
     sizes = np.array([len(text.encode()) for text in texts], np.int64)
     counts = np.zeros((len(COUNTS), len(texts)))
-    with network.running(), progress(f"Scoring with {network.name}", sizes.sum()) as advance:
+    with network.running(), progress(f"Scoring with {network.name}", int(sizes.sum())) as advance:
         head = Head(network)
         for run, tokens in rounds(sizes, lambda run: rule.tokenize(network, texts[run])):
             unknown = tokens.sum_by_text(network.is_unknown(tokens))
-            logs, scored = _score(network, head, tokens, rule, scaled(advance, sizes[run].sum()))
+            step = scaled(advance, int(sizes[run].sum()))
+            logs, scored = _score(network, head, tokens, rule, step)
             nats, scored = -tokens.sum_by_text(logs), tokens.sum_by_text(scored)
             # A causal model never reads the last token.
             windowed = tokens.lengths - isinstance(rule, LeftToRight) > rule.window
@@ -148,7 +149,7 @@ def _score(
     logs = torch.zeros(len(tokens.ids), device=network.device)
     scored = np.zeros(len(tokens.ids))
     lengths, make = rule.plan(network, tokens)
-    share = lengths / max(lengths.sum(), 1)
+    share = lengths / max(int(lengths.sum()), 1)
 
     def work(rows: Ints) -> None:
         batch = make(rows)

@@ -1,6 +1,7 @@
 """One system's scores."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import batched
 
 from rich.table import Table
 from rich.text import Text
@@ -106,8 +107,7 @@ def _confusion(cells: Sequence[Confusion]) -> Table:
 
 
 def slice_tables(field: str, slices: Mapping[str, Slice], metrics: list[str]) -> Iterator[Table]:
-    for start in range(0, len(metrics), _METRICS_PER_TABLE):
-        shown = metrics[start : start + _METRICS_PER_TABLE]
+    for shown in batched(metrics, _METRICS_PER_TABLE, strict=False):
         rows = [
             (value, f"{part.n:,}", *(score_cell(part[name]) for name in shown))
             for value, part in slices.items()
