@@ -1,4 +1,5 @@
 import json
+import pickle
 import re
 
 import numpy as np
@@ -216,3 +217,9 @@ def test_a_labels_regressions_leave_out_errors_on_other_labels():
     given = {"reference": list("abc"), "metrics": "recall(label=a)"}
     found = tg.compare("classification", list("abc"), list("bcb"), **given).cases()
     assert found["row"].to_list() == [1]
+
+
+def test_errors_can_first_be_read_in_another_process():
+    found = tg.compare("classification", list("aab"), list("abb"), reference=list("abb"))
+    before, after = pickle.loads(pickle.dumps(found)).comparisons[0].errors
+    assert (sum(cost.count for cost in before.kinds.values()), after.kinds) == (1, {})

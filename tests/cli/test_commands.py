@@ -199,3 +199,10 @@ def test_a_field_that_is_not_a_number_is_null_in_json(cli):
     files = {"r.jsonl": '{"score": 1, "z": NaN}\n{"score": 2, "z": 1.5}\n'}
     cases = cli("cases", "ratings", "r.jsonl", "--json", files=files).json["cases"]
     assert [case["z"] for case in cases] == [None, 1.5]
+
+
+def test_all_candidates_get_the_same_headings(cli):
+    files = dict.fromkeys(["a.txt", "b.txt", "a-long-name.txt"], "1\n2\n")
+    shown = cli("compare", "ratings", *files, files=files).out
+    assert "b (new) against a (old)" in shown
+    assert "a-long-name (new) against a (old)" in shown

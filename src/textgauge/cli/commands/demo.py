@@ -14,7 +14,7 @@ _OPENING = (
 _CLOSING = """
 Open it in a browser: a dashboard, the diagnosis with bad cases, and what to do next.
 
-  textgauge demo --language zh       the same in Chinese
+  textgauge demo --language zh       the report in Chinese
   textgauge demo --copy-to example   a copy of these files, to try things on
   textgauge init                     start a project from your own files"""
 

@@ -31,8 +31,10 @@ def view(result: ComparisonResult) -> View:
     design = "paired" if result.paired else "unpaired"
     title = f"{result.task}: {size_of(first.n, first.units, result.unit)}, {design}"
     pieces: list[Text | Table] = [heading(title, result.inputs)]
+    names = [first.baseline, *(contest.candidate for contest in result.comparisons)]
+    names_fit = max(map(cell_len, names)) <= _LONGEST_NAME
     for contest in result.comparisons:
-        pieces += _contest(contest, result.confidence)
+        pieces += _contest(contest, result.confidence, names_fit)
     legend = Text("\n", "dim").join(map(text, _legend(result)))
     return [*pieces, legend, *notes([*reasons(first.differences), *result.notes])]
 
@@ -59,10 +61,10 @@ def _legend(result: ComparisonResult) -> Iterator[str]:
         yield "needs: about how many examples would settle a change of the size seen."
 
 
-def _contest(contest: Contest, confidence: float) -> Iterator[Text | Table]:
+def _contest(contest: Contest, confidence: float, names_fit: bool) -> Iterator[Text | Table]:
     before, after = contest.baseline, contest.candidate
     title = f"{after} against {before}"
-    if max(cell_len(before), cell_len(after)) > _LONGEST_NAME:
+    if not names_fit:
         title, before, after = f"{after} (new) against {before} (old)", "old", "new"
     header = _header(before, after, confidence)
     yield text(title, "bold")
