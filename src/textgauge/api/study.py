@@ -194,7 +194,7 @@ class Study:
     def _opened(self, unfinished: bool) -> tuple[Folder, Status]:
         folder = Folder.open(self.folder)
         standing = status_of(folder)
-        remedy = "See what is left with: textgauge study status."
+        remedy = "See what is left with: textgauge study status FOLDER"
         if standing.round != MAIN or not standing.counted:
             raise InputError("no ratings of the main round count yet", remedy, file=self.folder)
         if not (standing.finished or unfinished):

@@ -101,7 +101,7 @@ def advance(folder: Folder, *, again: bool) -> list[Path]:
     """Close the open round and start the next. Returns the sheets to discuss, then the packets."""
     status = status_of(folder)
     if status.round == MAIN:
-        raise InputError("the main round is the last", "See: textgauge study status.")
+        raise InputError("the main round is the last", "See: textgauge study status FOLDER")
     if status.step == "collect":
         raise InputError(
             f"ratings are still owed by {listing(status.raters('rating'), MOST_RATERS)}",
