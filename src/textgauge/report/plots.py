@@ -128,11 +128,14 @@ def fitted(text: str, width: float) -> str:
 def told_apart(labels: Sequence[str], width: float) -> list[str]:
     """Each label fitted. If that makes some alike, the start that all share goes first."""
     shown = [fitted(label, width) for label in labels]
-    columns = map(set, zip(*labels, strict=False))
-    shared = len(list(takewhile(lambda column: len(column) == 1, columns)))
-    if shared and len(set(shown)) < len(shown):
+    if len(set(shown)) < len(shown) and (shared := _length_of_shared_start(labels)):
         return [fitted(f"…{label[shared:]}", width) for label in labels]
     return shown
+
+
+def _length_of_shared_start(texts: Sequence[str]) -> int:
+    columns = map(set, zip(*texts, strict=False))
+    return len(list(takewhile(lambda column: len(column) == 1, columns)))
 
 
 def svg(figure: Figure, description: str) -> Markup:
