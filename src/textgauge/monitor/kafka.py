@@ -39,7 +39,7 @@ def address_in(place: object) -> Address | None:
     return Address(found[1], found[2].split(","))
 
 
-def library() -> ModuleType:
+def import_client() -> ModuleType:
     try:
         import confluent_kafka
     except ImportError:
@@ -50,7 +50,7 @@ def library() -> ModuleType:
 
 def connect(kind: str, settings: Mapping[str, object]) -> Any:
     """A ``Producer`` or a ``Consumer``."""
-    kafka = library()
+    kafka = import_client()
     try:
         return getattr(kafka, kind)(dict(settings))
     except kafka.KafkaException as error:

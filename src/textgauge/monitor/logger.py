@@ -43,7 +43,7 @@ class EventLog:
     def __init__(self, destination: str | os.PathLike[str]) -> None:
         self._address = kafka.address_in(destination)
         if self._address:
-            kafka.library()
+            kafka.import_client()
         self._path = Path(destination).absolute()
         self._producer: Any
         self.dropped = 0

@@ -157,7 +157,7 @@ class Topics:
             "enable.partition.eof": True,
             "auto.offset.reset": "error",
         }
-        self._kafka = kafka.library()
+        self._kafka = kafka.import_client()
         settings = {"group.id": "textgauge", **address.client_settings(), **own}
         self._consumer = kafka.connect("Consumer", settings)
         self._topics, self._once = address.topics, once
