@@ -12,8 +12,7 @@ import torch
 import transformers
 from harness import Race
 
-import textgauge as tg
-from textgauge.metrics.neural import embeddings
+from workloads.neural import bertscores
 
 SHAPE, LAYER = "FacebookAI/roberta-large", 17
 PAIRS = 40_000
@@ -32,18 +31,13 @@ def races(data: Path, scratch: Path) -> Iterator[Race]:
     def peer(batch: int) -> np.ndarray:
         return scorer.score(predictions, references, batch_size=batch)[2].numpy()
 
-    def ours(precision: str) -> np.ndarray:
-        embeddings.cache.clear()
-        metric = tg.metric("bertscore", model=model, layer=LAYER, precision=precision)
-        run = tg.score("generation", prediction=predictions, reference=references, metrics=[metric])
-        return run.per_example()[:, -1].to_numpy()
-
+    ours = partial(bertscores, predictions, references, model=str(model), layer=LAYER)
     best = min(BATCHES, key=lambda batch: timeit.timeit(partial(peer, batch), number=1))
     for precision, tolerance in {"float32": 1e-4, "float16": 1e-2, "bfloat16": 1e-2}.items():
         yield Race(
             work=f"BERTScore, {PAIRS:,} WMT pairs, roberta-large's size, {precision}",
             peer_name=f"bert-score, batches of {best}",
-            ours=partial(ours, precision),
+            ours=partial(ours, precision=precision),
             peer=partial(peer, best),
             goal=5,
             tolerance=tolerance,

@@ -1,7 +1,7 @@
 """BERTScore and perplexity. Models are loaded before the clock starts, on both sides."""
 
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import bert_score
@@ -47,6 +47,13 @@ def _each(task: str, metric: str, **inputs: list[str]) -> np.ndarray:
     return tg.score(task, metrics=[metric], **inputs).per_example()[metric].to_numpy()
 
 
+def bertscores(predictions: list[str], references: list[str], **options: object) -> np.ndarray:
+    """With no vectors left from an earlier round."""
+    embeddings.cache.clear()
+    metric = str(tg.metric("bertscore", **options))
+    return _each("generation", metric, prediction=predictions, reference=references)
+
+
 @cache
 def _scorer() -> bert_score.BERTScorer:
     return bert_score.BERTScorer(model_type=ENCODER, num_layers=LAYER)
@@ -59,15 +66,10 @@ def _bertscore(
     goal: float | None = None,
     batch: int = 64,
 ) -> Race:
-    def ours() -> np.ndarray:
-        embeddings.cache.clear()
-        metric = f"bertscore(model={ENCODER},precision={precision})"
-        return _each("generation", metric, prediction=predictions, reference=references)
-
     return Race(
         work=f"BERTScore, {len(predictions)} WMT pairs, roberta-base, {precision}",
         peer_name=f"bert-score, batches of {batch}",
-        ours=ours,
+        ours=partial(bertscores, predictions, references, model=ENCODER, precision=precision),
         peer=lambda: _scorer().score(predictions, references, batch_size=batch)[2].numpy(),
         goal=goal,
         tolerance=1e-4 if precision == "float32" else 1e-2,
